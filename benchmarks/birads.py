@@ -32,8 +32,8 @@ def cbis() -> None:
 
 
 def fit_default(tables: list[pd.DataFrame]) -> CategoryModel:
-    """The paper's choice: a random forest on all 14 features."""
-    return fit_models(pd.concat(tables), ["forest"], without=[], select=False)[0]
+    """Logistic regression orders an unseen source better than a forest does."""
+    return fit_models(pd.concat(tables), ["logistic"], without=[], select=False)[0]
 
 
 def scores(model: CategoryModel, reports: pd.DataFrame) -> dict[str, float]:

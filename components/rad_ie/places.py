@@ -4,7 +4,7 @@ A phrase is read as a list of atoms ("left", "upper", "lobe"). What they mean de
 of the finding: "upper" alone is a site in the breast and none in the lung.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache, lru_cache
 
@@ -31,6 +31,8 @@ _SEGMENT_LEVELS = {
 _SEGMENT_JOINERS = frozenset((",", "and", "+", "/", "-", "&", "s"))
 _NO_SEGMENT = frozenset(("mm", "cm", "x", "nodules"))
 _MOST_FILLERS = 5
+_PARTS = frozenset(("lobe", "segment", "quadrant"))
+_OPPOSITE = {"left": "right", "right": "left"}
 _SIDES, _ORGANS, _STATIONS = frozenset(SIDES), frozenset(ORGANS), frozenset(STATIONS)
 
 
@@ -85,6 +87,19 @@ def _closest_atoms(word: str) -> list[str]:
 def guess_atoms(words: Sequence[str]) -> list[str]:
     """Read a phrase that the model took for a place and the lexicon didn't: often a misspelling."""
     return [atom for word in words if len(word) > 4 for atom in _closest_atoms(word)]
+
+
+def resolve_references(phrases: Iterable[list[str]]) -> Iterator[list[str]]:
+    """Give "the other breast" its side and "the same lobe" its place, from the phrases before.
+    "All lobes" are on both sides, unless the phrase goes on to name one."""
+    meanings = {"any_side": ["bilateral"]}
+    for atoms in phrases:
+        side = side_of(atoms)
+        yield atoms if side else [a for atom in atoms for a in meanings.get(atom, [atom])]
+        if side in _OPPOSITE:
+            meanings |= {"same_side": [side], "other_side": [_OPPOSITE[side]]}
+        if not _PARTS.isdisjoint(atoms):
+            meanings["same_place"] = atoms
 
 
 def combine_sides(sides: set[str]) -> str | None:
@@ -157,15 +172,18 @@ def _lung_sites(phrases: Sequence[Atoms], side: str | None) -> list[str]:
     for index, atoms in enumerate(phrases):
         levels = _lobe_levels(atoms, lobe_nearby)
         own_side = side_of(atoms) or _shared_side(phrases, index)
-        if not own_side and not (
-            "plural" in atoms and any("lobe" in p and side_of(p) for p in phrases)
-        ):
+        # A side has one lower lobe, so "the lower lobes" alone in its sentence means both.
+        is_both = "plural" in atoms and (
+            (len(phrases) == len(levels) == 1 and "lobe" in atoms)
+            or any("lobe" in p and side_of(p) for p in phrases)
+        )
+        if not own_side and not is_both:
             own_side = side
         if not own_side and "plural" in atoms:
             own_side = "bilateral"
         for level in levels:
-            if level == "middle" and ("segment_middle" not in atoms or own_side is None):
-                sites += ["RML"] * ("segment_middle" not in atoms)
+            if level == "middle" and "segment_middle" not in atoms and side_of(atoms) != "left":
+                sites.append("RML")
             elif own_side:
                 sides = ("right", "left") if own_side == "bilateral" else (own_side,)
                 sites += [_LOBES[each, level] for each in sides]

@@ -17,6 +17,7 @@ TYPES = (
 )
 ORGANS = _words("lung breast colon lymph_node bone liver cns peritoneum skin adrenal pleura other")
 ASSERTIONS = _words("present absent uncertain historical hypothetical family")
+SPREAD_SITES = tuple(organ for organ in ORGANS if organ not in ("breast", "colon"))
 SIDES = _words("left right bilateral")
 STATIONS = _words(
     "axillary supraclavicular infraclavicular internal_mammary cervical mediastinal hilar "

@@ -82,6 +82,8 @@ def test_dates(text, day_first, dates):
         ("Both breasts: BI-RADS 1.", {"birads_left": "1", "birads_right": "1"}),
         ("Glandular tissue ACR 3. BI-RADS 2.", {"density": "C", "birads": "2"}),
         ("Breast composition category: a.", {"density": "A", "birads": None}),
+        ("Mammography: type c breasts.", {"density": "C"}),
+        ("BI-RADS 3; bilateral mammography in a year.", {"birads": "3", "birads_left": None}),
         ("The breasts are extremely dense.", {"density": "D"}),
         ("The breast density is a little increased.", {"density": None}),
         ("Lung-RADS v2022 category 4X.", {"lung_rads": "4X", "birads": None}),
@@ -109,6 +111,9 @@ def test_report_fields(nlp, text, fields):
         ("right upper and middle lobes", "lung", ["RUL", "RML"]),
         ("upper lobes", "lung", ["RUL", "LUL"]),
         ("segments 3 and 6 of the left lung", "lung", ["LUL", "LLL"]),
+        ("all lobes of the left lung", "lung", ["LUL", "LLL"]),
+        ("all lobes", "lung", ["RUL", "LUL", "RML", "RLL", "LLL"]),
+        ("around the areola", "breast", ["periareolar"]),
         ("inferior lingula", "lung", ["LUL"]),
         ("right apex", "lung", ["RUL"]),
         ("left lower lung field", "lung", []),
@@ -120,7 +125,27 @@ def test_report_fields(nlp, text, fields):
 )
 def test_sites(text, organ, sites):
     phrases = [atoms for *_, atoms in places.find_places(split_words(text))]
-    assert places.sites_of(phrases, organ) == sites
+    assert places.sites_of(list(places.resolve_references(phrases)), organ) == sites
+
+
+@pytest.mark.parametrize(
+    ("text", "side", "sites"),
+    [
+        ("The left breast is clear. A cyst lies in the other breast.", "right", []),
+        ("Right effusion. Contralateral hilum clear. Contralateral lower lobe.", "left", ["LLL"]),
+        ("A mass in the right upper lobe. Ipsilateral nodules.", "right", []),
+        ("Scar in the left lower lobe. Right effusion. In the same lobe.", "left", ["LLL"]),
+        ("Left rib fracture. The contralateral right lung.", "right", []),
+        ("The contralateral lung.", None, []),
+    ],
+)
+def test_a_place_may_lean_on_an_earlier_one(text, side, sites):
+    last = values(text, "LOCATION")[-1]
+    assert (places.side_of(last), places.sites_of([last], "lung")) == (side, sites)
+
+
+def test_the_lower_lobes_are_both_whatever_side_another_sentence_gives():
+    assert places.sites_of([["lower", "lobe", "plural"]], "lung", "left") == ["RLL", "LLL"]
 
 
 def test_a_sites_own_terms_give_findings_and_are_saved(tmp_path):

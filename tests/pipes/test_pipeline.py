@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import spacy
+from rad_ie.pipes.report.cancer import cancer_fields
 from spacy.tokens import DocBin
 
 CASES = [
@@ -49,6 +50,11 @@ def test_an_impression_does_not_count_twice(nlp):
     ]
     links = {(doc.ents[r.head].text, r.label, doc.ents[r.child].text) for r in doc._.relations}
     assert {("nodules", "has_size_mm", "4 mm"), ("nodule", "same_as", "nodules")} <= links
+
+
+def test_spread_to_an_organ_that_the_schema_does_not_list_is_other():
+    spread = [{"type": "metastasis", "assertion": "present", "organ": o} for o in ("colon", "cns")]
+    assert cancer_fields(spread)["metastatic_sites"] == ["other", "cns"]
 
 
 def test_side_and_size_carry_across_sentences(nlp):

@@ -61,6 +61,7 @@ def run(args: argparse.Namespace) -> None:
     from rad_ie.analysis.terms.corpus import read_corpus
     from rad_ie.analysis.terms.matching import select_reports
     from rad_ie.analysis.terms.vectors import propose, save_vectors, train_vectors
+    from rad_ie.tables.store import write_table
 
     _check_task(args)
     files.check_outputs(args.out, args.vectors, args.overwrite)
@@ -73,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
     reports = read_corpus(args.corpus, Settings(**given))
     if terms:
         selected = select_reports(reports, terms)
-        files.write_table(selected, args.out)
+        write_table(selected, args.out)
         print(f"Wrote {len(selected):,} of {len(reports):,} reports to {args.out}.")
         return
     vectors = train_vectors(
@@ -87,7 +88,7 @@ def run(args: argparse.Namespace) -> None:
         save_vectors(vectors, args.vectors)
         print(f"Wrote the vectors of {len(vectors):,} terms to {args.vectors}.")
     if args.out:
-        files.write_table(propose(vectors, args.seed, args.top), args.out)
+        write_table(propose(vectors, args.seed, args.top), args.out)
         print(f"Wrote {args.out}. Put yes beside the terms to keep, then give it to --accepted.")
     elif args.seed:
         print(propose(vectors, args.seed, args.top).drop(columns="accept").to_string(index=False))

@@ -126,7 +126,10 @@ def _carry(doc: Doc, tags: list[Tag], aligned: list[tuple[Tag, Entity]]) -> None
         earlier = [e for e in reversed(entities) if e["first"] < mention["first"] and atoms_of(e)]
         for site in set(tag.carried) - set(SIDES):
             for place in earlier:
-                if site in places.sites_of([atoms_of(place)], mention["organ"]):
+                is_across = places.side_of(atoms_of(place)) not in (None, mention["side"])
+                if site in places.sites_of([atoms_of(place)], mention["organ"]) and not (
+                    is_across and mention["organ"] != "colon"
+                ):
                     place["carried"] = not place.get("numbers") or place.get("carried", False)
                     place["numbers"] = sorted({*place.get("numbers", ()), *tag.numbers})
                     break

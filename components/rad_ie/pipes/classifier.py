@@ -1,7 +1,7 @@
 """rad_classifier: each entity's value or role, its organ, and a view of its assertion.
 
-The encoder sees one sentence. The features bring the rest of the report, which is what tells a lung
-"lesion" from a liver one.
+The encoder sees one sentence. The features and pools bring the rest of the report, which is what
+tells a lung "lesion" from a liver one.
 """
 
 from collections import Counter
@@ -15,16 +15,9 @@ from thinc.api import Model
 from rad_ie import lexicon
 from rad_ie.pipes import features as f
 from rad_ie.pipes.encoder.gate import encoded_sentences
-from rad_ie.pipes.heads import (
-    Head,
-    Pairs,
-    build_pair_scorer,
-    descend,
-    ends_of,
-    feature_rows,
-    softmax,
-)
+from rad_ie.pipes.heads import descend, softmax
 from rad_ie.pipes.ner.crf import FORBIDDEN
+from rad_ie.pipes.pairs import PairHead, Pairs, build_pair_scorer, ends_of, feature_rows
 from rad_ie.pipes.state import (
     FINDING,
     Entity,
@@ -75,6 +68,16 @@ def _report_features(doc: Doc, organs: list[str | None]) -> list[int]:
     ]
 
 
+def _commonest_organs(organs: list[str | None]) -> list[int]:
+    """The organ that the report names first, the one that it names most, and how often the lung."""
+    named = Counter(organ for organ in organs if organ not in (None, "lymph_node"))
+    return [
+        f.ORGAN[next(iter(named), None)],
+        f.ORGAN[max(named, key=named.__getitem__, default=None)],
+        5 * named["lung"] // (named.total() + 1),
+    ]
+
+
 def _neighbours(entities: list[Entity], organs: list[str | None]) -> list[list[int]]:
     """For each entity, the two organs last named before it, and how far back the last one is."""
     rows, last, second, where = [], None, None, 0
@@ -95,6 +98,14 @@ def _measure_features(doc: Doc, entity: Entity) -> tuple[int, ...]:
     return f.log_bucket(max(entity["value"])), len(entity["value"]) + 4 * is_mm
 
 
+def _pools(entities: list[Entity]) -> np.ndarray:
+    """An entity sees those of the whole report, and of the last sentence before it that has any."""
+    pools = np.zeros((len(entities), 2, 2), int)
+    ranks = np.unique([entity["sentence"] for entity in entities], return_inverse=True)[1]
+    pools[:, 1, 0], pools[:, 1, 1] = ranks + 1, ranks
+    return pools
+
+
 def instances(doc: Doc) -> tuple[list[int], Pairs]:
     """Return the indexes in `doc.ents` of the entities to classify, each paired with itself."""
     entities, sentences = entities_of(doc), sentences_of(doc)
@@ -104,6 +115,7 @@ def instances(doc: Doc) -> tuple[list[int], Pairs]:
     ]
     organs = list(map(f.named_organ, entities))
     shared = _report_features(doc, organs)
+    commonest = _commonest_organs(organs)
     before, after = _neighbours(entities, organs), _neighbours(entities[::-1], organs[::-1])[::-1]
     rows = []
     for index in chosen:
@@ -123,11 +135,13 @@ def instances(doc: Doc) -> tuple[list[int], Pairs]:
                 *after[index][:3],
                 *shared,
                 *_measure_features(doc, entity),
+                *commonest,
             ]
         )
     pairs = np.repeat(np.arange(len(chosen)), 2).reshape(-1, 2)
     columns = np.array(rows, int).T if rows else np.zeros((0, 0), int)
-    return chosen, Pairs(ends_of([entities[i] for i in chosen]), pairs, feature_rows(columns))
+    own = [entities[index] for index in chosen]
+    return chosen, Pairs(ends_of(own), pairs, feature_rows(columns), _pools(own))
 
 
 def targets(doc: Doc, chosen: list[int]) -> list[tuple[int, int, int]]:
@@ -152,7 +166,7 @@ def _probabilities(scores: np.ndarray, labels: list[str]) -> list[np.ndarray]:
     return [softmax(scores[:, group]) for group in GROUPS]
 
 
-class RadClassifier(Head):
+class RadClassifier(PairHead):
     def annotate(self, doc: Doc) -> None:
         chosen, pairs = instances(doc)
         if not chosen:
@@ -185,9 +199,15 @@ class RadClassifier(Head):
         return descend(_probabilities(scores, labels), gold, backprop)
 
 
-@registry.architectures("rad_ie.EntityClassifier.v1")
+@registry.architectures("rad_ie.EntityClassifier.v2")
 def build_classifier(tok2vec: Model, hidden: int) -> Model:
     return build_pair_scorer(tok2vec, hidden, GROUPS[-1].stop)
+
+
+@registry.architectures("rad_ie.EntityClassifier.v1")
+def build_unpooled_classifier(tok2vec: Model, hidden: int) -> Model:
+    """Pipelines that were saved with 0.1 name this."""
+    return build_pair_scorer(tok2vec, hidden, GROUPS[-1].stop, pooled=False)
 
 
 @Language.factory("rad_classifier", requires=["doc.ents"])

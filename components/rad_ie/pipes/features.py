@@ -1,13 +1,14 @@
 """Small whole numbers that describe entities to the classifier and the linker."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from spacy.tokens import Doc
 
 from rad_ie import places
 from rad_ie.pipes.ner.tags import LABELS
 from rad_ie.pipes.state import Entity, state
-from rad_ie.vocabulary import ASSERTIONS, ORGANS, SIDES
+from rad_ie.vocabulary import ASSERTIONS, ORGANS, SIDES, SITES
 
 
 class Codes(dict[str | None, int]):
@@ -28,6 +29,7 @@ SECTION = Codes(
         *("technique", "medications", "findings", "impression", "recommendation", "addendum"),
     )
 )
+_SITE = Codes(("middle", *SITES["breast"], *SITES["colon"]))
 
 
 def atoms_of(entity: Entity) -> Sequence[str]:
@@ -40,6 +42,14 @@ def named_organ(entity: Entity) -> str | None:
     if not atoms:
         return None
     return places.organ_of(atoms) or ("lymph_node" if places.station_of(atoms) else None)
+
+
+@lru_cache(maxsize=10_000)
+def place_bits(atoms: tuple[str, ...]) -> tuple[int, int, int]:
+    """A place's sides, sites and organ, each as a set of bits."""
+    parts = {atom.removeprefix("lobe_").removeprefix("segment_") for atom in atoms}
+    sites = sum(1 << _SITE[part] for part in parts if part in _SITE)
+    return 1 << SIDE[places.side_of(atoms)] >> 1, sites, 1 << ORGAN[places.organ_of(atoms)] >> 1
 
 
 def section_of(doc: Doc, entity: Entity) -> dict:

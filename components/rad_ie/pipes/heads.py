@@ -1,23 +1,18 @@
-"""What the learned pipes share: reading the encoder's vectors, and scoring pairs of entities."""
+"""What the learned pipes share: reading the encoder's vectors, and learning from a softmax."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example
-from thinc.api import Dropout, Linear, Model, NumpyOps, Optimizer, Relu, chain, set_dropout_rate
+from thinc.api import Model, NumpyOps, Optimizer, set_dropout_rate
 from threadpoolctl import ThreadpoolController
 
-from rad_ie.pipes.state import Entity, words_of
-
-# A pair has up to SLOTS features, each a whole number below SLOT_SIZE.
-SLOTS, SLOT_SIZE = 40, 32
-_SLOT_STARTS = np.arange(SLOTS, dtype=np.int32) * SLOT_SIZE
-_FEATURE_GAIN = 4.0
+from rad_ie.pipes.state import words_of
 
 
 def word_vectors(tok2vec: Model) -> Model:
@@ -47,81 +42,6 @@ def _gather_words(model: Model, inputs: Any, is_train: bool) -> tuple[np.ndarray
 def initialize_layers(model: Model, X: Any = None, Y: Any = None) -> None:
     for layer in model.layers:
         layer.initialize()
-
-
-class Pairs(NamedTuple):
-    """Pairs of one Doc's entities. `ends` has each entity's first and last word."""
-
-    ends: np.ndarray
-    pairs: np.ndarray
-    features: np.ndarray
-
-
-def ends_of(entities: Sequence[Entity]) -> np.ndarray:
-    return np.array([(e["first"], max(e["last"] - 1, 0)) for e in entities], int).reshape(-1, 2)
-
-
-def feature_rows(columns: Any, task: int = 0) -> np.ndarray:
-    """Turn features, one column a row of `columns`, into rows of the embedding table."""
-    rows = np.zeros((SLOTS, np.shape(columns)[1]), np.int32)
-    rows[: len(columns)] = columns
-    return np.minimum(rows.T, SLOT_SIZE - 1, order="C") + (_SLOT_STARTS + task * SLOTS * SLOT_SIZE)
-
-
-def build_pair_scorer(tok2vec: Model, hidden: int, outputs: int, tasks: int = 1) -> Model:
-    """Score a pair from both entities' vectors, their product, and embedded features."""
-    width = tok2vec.get_dim("nO")
-    vectors, project = word_vectors(tok2vec), chain(Dropout(), Linear(4 * hidden, width))
-    mix = Linear(hidden, hidden)
-    output = chain(Dropout(), Relu(hidden, hidden), Linear(outputs, hidden))
-
-    return Model(
-        "pair_scorer",
-        _score_pairs,
-        init=_init_pair_scorer,
-        layers=[vectors, project, mix, output],
-        attrs={"shape": (tasks * SLOTS * SLOT_SIZE, hidden)},
-        params={"E": None},
-    )
-
-
-def _init_pair_scorer(model: Model, X: Any = None, Y: Any = None) -> None:
-    initialize_layers(model)
-    model.set_param("E", np.zeros(model.attrs["shape"], "f"))
-
-
-def _score_pairs(model: Model, inputs: Any, is_train: bool) -> tuple[np.ndarray, Callable]:
-    docs, batch = inputs
-    vectors, project, mix, output = model.layers
-    hidden = mix.get_dim("nO")
-    ends, backprop_ends = vectors((docs, [p.ends.ravel() for p in batch]), is_train)
-    spans, backprop_spans = project((ends[::2] + ends[1::2]) / 2, is_train)
-    offsets = np.cumsum([0] + [len(p.ends) for p in batch])
-    left, right = np.concatenate([p.pairs + n for p, n in zip(batch, offsets, strict=False)]).T
-    features = np.concatenate([p.features for p in batch])
-    a, b = spans[left, : 2 * hidden], spans[right, 2 * hidden :]
-    mixed, backprop_mixed = mix(a[:, hidden:] * b[:, hidden:], is_train)
-    mixed += a[:, :hidden] + b[:, :hidden]
-    table = model.get_param("E")
-    # The gain lets a rare feature keep up with the vectors under one learning rate.
-    mixed += _FEATURE_GAIN * (np.ones(SLOTS, "f") @ table.take(features, 0))
-    scores, backprop_scores = output(np.maximum(mixed, 0), is_train)
-
-    def backprop(d_scores: np.ndarray) -> None:
-        d_mixed = backprop_scores(d_scores) * (mixed > 0)
-        d_table = np.zeros_like(table)
-        for column in features.T:
-            model.ops.scatter_add(d_table, np.ascontiguousarray(column), d_mixed)
-        model.inc_grad("E", _FEATURE_GAIN * d_table)
-        d_product = backprop_mixed(d_mixed)
-        d_halves = np.zeros((2, len(spans), 2 * hidden), "f")
-        for d_half, rows, other in zip(d_halves, (left, right), (b, a), strict=True):
-            d_pairs = np.hstack([d_mixed, d_product * other[:, hidden:]])
-            model.ops.scatter_add(d_half, rows.astype("int32"), d_pairs)
-        d_spans = np.hstack(list(d_halves))
-        backprop_ends(np.repeat(backprop_spans(d_spans) / 2, 2, axis=0))
-
-    return scores, backprop
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

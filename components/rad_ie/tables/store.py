@@ -21,6 +21,19 @@ LOCK = ".lock"
 _PIECE_ROWS = 50_000
 
 
+def write_table(frame: pd.DataFrame, path: Path, columns: Columns | None = None) -> None:
+    """Write a table, less its index, in the format that the file's name ends in."""
+    format, draft = FORMATS[path.suffix[1:].lower()], draft_of(path)
+    columns = columns or {name: kind_of(frame[name]) for name in frame.columns}
+    with draft.open("wb") as sink:
+        sink.write(format.header(columns))
+        for start in range(0, len(frame), _PIECE_ROWS):
+            rows = to_rows(frame.iloc[start : start + _PIECE_ROWS], columns)
+            sink.write(format.encode(rows, columns))
+    publish(format.finish(draft), path)
+    draft.unlink(missing_ok=True)
+
+
 class Store:
     def __init__(self, path: str | PathLike[str]) -> None:
         """Open the folder that a finished `rad-ie extract` wrote."""
@@ -91,16 +104,9 @@ class Store:
         """Add or replace a table, less its index. `kinds` overrides what the values suggest."""
         given = TABLES.get(table, {}) | (kinds or {})
         columns = {name: given.get(name) or kind_of(frame[name]) for name in frame.columns}
-        format, file = FORMATS[self.format], self.file(table)
-        draft = draft_of(file)
+        file = self.file(table)
         with FileLock(self.path / LOCK):
-            with draft.open("wb") as sink:
-                sink.write(format.header(columns))
-                for start in range(0, len(frame), _PIECE_ROWS):
-                    rows = to_rows(frame.iloc[start : start + _PIECE_ROWS], columns)
-                    sink.write(format.encode(rows, columns))
-            publish(format.finish(draft), file)
-            draft.unlink(missing_ok=True)
+            write_table(frame, file, columns)
             # Another command may have added a table since this one opened the folder.
             self.manifest = self._read_manifest()
             self.manifest["tables"][table] = {"rows": len(frame), "columns": columns}

@@ -22,7 +22,9 @@ _SYNONYM = re.compile(
 )
 _SIDE = re.compile(r"\b(?:left|right)\b", re.I)
 _UNMIRRORED = re.compile(
-    r"middle|lingul|\b(?:[rl][uml]l|lt|rt|[rl])\b|segments? [45]|\bs[45]", re.I
+    r"middle|lingul|culm|(?:minor|horizontal) fiss|segments? [45]|\bs[45]"
+    r"|\b(?:[rl][uml]l|lt|rt|[rl])\b",
+    re.I,
 )
 _MIRROR = {"left": "right", "right": "left", "RUL": "LUL", "LUL": "RUL", "RLL": "LLL", "LLL": "RLL"}
 _SIZES = ("size", "prior_size", "solid_size", "distance")
@@ -54,8 +56,8 @@ def _cased(new: str, old: str) -> str:
 
 
 class Augmenter:
-    def __init__(self, reports: list[LabelledReport], seed: int = 0) -> None:
-        self.random = random.Random(seed)
+    def __init__(self, reports: list[LabelledReport], seed: int = 0, mirror: bool = True) -> None:
+        self.random, self.mirror = random.Random(seed), mirror
         terms = defaultdict(list)
         for report in reports:
             for tag in report.tags:
@@ -121,7 +123,8 @@ class Augmenter:
             position = tag.end
         pieces.append((report.text[position:], None))
         if (
-            report.domain != "colon"
+            self.mirror
+            and report.domain != "colon"
             and not _UNMIRRORED.search(report.text)
             and self.random.random() < 0.5
         ):

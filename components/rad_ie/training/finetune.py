@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -90,13 +89,12 @@ def finetune(
 
     with _references_with(_terms_of(base)) as rules:
         learned = Site(learn_terms(own, corpus, rules))
-    # Augmentation swaps left and right except in the colon. It can't in a site's own words.
-    unmirrored = [replace(report, domain="colon") for report in own]
     with _references_with([*_terms_of(base), *learned.terms]):
         nlp = resume(base, list(islice(stream(base, corpus), 1)))
         learned.add_to(nlp)
         fix_random_seed(seed)
-        new, old = stream(nlp, unmirrored, seed), stream(nlp, corpus, seed)
+        # Augmentation can't swap left and right in a site's own words.
+        new, old = stream(nlp, list(own), seed, mirror=False), stream(nlp, corpus, seed)
         rate: Any = warmup_linear(learn_rate, int(steps * _WARMUP), steps)
         optimizer = Adam(rate, L2=0.01, grad_clip=1.0, use_averages=False)
         for _ in trange(steps, unit=" steps", disable=None):

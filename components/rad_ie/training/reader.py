@@ -26,8 +26,10 @@ def make_example(nlp: Language, report: LabelledReport) -> Example:
     return Example(doc, reference)
 
 
-def stream(nlp: Language, reports: list[LabelledReport], seed: int = 0) -> Iterator[Example]:
-    augment, terms = Augmenter(reports, seed), common_terms(reports)
+def stream(
+    nlp: Language, reports: list[LabelledReport], seed: int = 0, mirror: bool = True
+) -> Iterator[Example]:
+    augment, terms = Augmenter(reports, seed, mirror), common_terms(reports)
     while True:
         for report in augment.random.sample(reports, len(reports)):
             is_unchanged = augment.random.random() < _UNCHANGED

@@ -27,7 +27,7 @@ name = "{package}"
 version = "{version}"
 description = "en_rad_ie, adapted to one site's reports"
 requires-python = ">=3.11"
-dependencies = ["en_rad_ie=={required}"]
+dependencies = ["en_rad_ie>={required}"]
 # The weights have seen patients' reports, and PyPI refuses a wheel with this classifier.
 classifiers = ["Private :: Do Not Upload"]
 

@@ -30,6 +30,14 @@ _FIELD_FEATURES = {
     "posterior": "associated",
     "change": "lesion",
 }
+# The descriptors that BI-RADS holds suspicious. Each is rare, so each also counts for its class.
+_SUSPICIOUS = {
+    "shape": ("irregular", "not_parallel"),
+    "margin": ("microlobulated", "indistinct", "angular", "spiculated", "irregular"),
+    "morphology": ("amorphous", "coarse_heterogeneous", "fine_pleomorphic", "fine_linear"),
+    "distribution": ("linear", "segmental"),
+    "associated": ("shadowing", "distortion", "nipple_retraction", "skin_retraction"),
+}
 _MOST_COUNTED = 3
 _OTHER_EXAMS = {"ct", "pet", "xray", "colonoscopy", "pathology"}
 
@@ -57,6 +65,8 @@ def finding_facts(findings: Sequence[Finding], density: str | None) -> Iterator[
             for value in given if isinstance(given, list) else [given]:
                 if isinstance(value, str):
                     yield f"{feature}={value}"
+                if value in _SUSPICIOUS.get(feature, ()):
+                    yield f"{feature}=suspicious"
 
 
 def _facts(

@@ -17,9 +17,13 @@ _CLAUSE_END = re.compile(r"[,;:()]|\bbut\b")
 
 
 @cache
+def _terms() -> dict[str, dict[str, list[str]]]:
+    return tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
+
+
+@cache
 def _phrases(name: str) -> Phrases[str]:
-    terms = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
-    return Phrases((term, value) for value, listed in terms[name].items() for term in listed)
+    return Phrases((term, value) for value, listed in _terms()[name].items() for term in listed)
 
 
 @cache
@@ -41,7 +45,8 @@ def _undenied(sentence: str) -> Iterator[str]:
 
 
 def malignancy(text: str, mentions: dict[Offsets, str], categories: list[Offsets]) -> set[str]:
-    """The opinions in sentences that mention a finding, each with the kind of that finding.
+    """The opinions in sentences that mention a finding, each with the kind of that finding, and
+    the worst of them, which is what sets a category.
 
     A stated category must not get in. So its sentence ends before it, and before any standard words
     that lead up to it, as in "probably benign (BI-RADS 3)".
@@ -54,4 +59,5 @@ def malignancy(text: str, mentions: dict[Offsets, str], categories: list[Offsets
         if kinds := {kind for (first, _), kind in mentions.items() if start <= first < end}:
             suffix = " calcification" if kinds == {"calcification"} else ""
             found |= {opinion + suffix for opinion in _undenied(folded[start:end])}
-    return found
+    ranked = [opinion for opinion in _terms()["malignancy"] if opinion in found]
+    return found | {f"at worst {opinion}" for opinion in ranked[-1:]}

@@ -14,16 +14,7 @@ from spacy.util import registry
 from thinc.api import Model
 
 from rad_ie.pipes import features as f
-from rad_ie.pipes.heads import (
-    SLOTS,
-    Head,
-    Pairs,
-    build_pair_scorer,
-    descend,
-    ends_of,
-    second_of_two,
-    softmax,
-)
+from rad_ie.pipes.heads import descend, second_of_two, softmax
 from rad_ie.pipes.linker import gold
 from rad_ie.pipes.linker.attachment import (
     Layout,
@@ -35,6 +26,7 @@ from rad_ie.pipes.linker.attachment import (
 )
 from rad_ie.pipes.linker.joining import DISTINCT, Group, join
 from rad_ie.pipes.linker.units import Unit, split, unit_features, unit_pairs
+from rad_ie.pipes.pairs import SLOTS, PairHead, Pairs, build_pair_scorer, ends_of
 from rad_ie.pipes.scorers import score_relations
 from rad_ie.pipes.state import FINDING, Entity, entities_of, state
 from rad_ie.pipes.values import field_of
@@ -65,6 +57,11 @@ def _is_countable(layout: Layout, attributes: list[int]) -> bool:
     return has_number or any(
         fields.count(field) > 1 for field in ("size_mm", "clock", "distance_cm")
     )
+
+
+def _pools(pairs: np.ndarray) -> np.ndarray:
+    """A pair sees its rivals: those with the same first entity, and those with the same second."""
+    return pairs[:, :, None].repeat(2, 2)
 
 
 def store_links(
@@ -98,11 +95,12 @@ def store_links(
     ]
 
 
-class RadLinker(Head):
+class RadLinker(PairHead):
     def _predict(self, layout: Layout, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
         used = np.zeros(len(layout.ends), bool)
         used[pairs] = True
-        instances = Pairs(layout.ends[used], used.cumsum()[pairs] - 1, features)
+        pairs = used.cumsum()[pairs] - 1
+        instances = Pairs(layout.ends[used], pairs, features, _pools(pairs))
         return self.model.predict(([layout.doc], [instances]))
 
     def _attach(
@@ -190,13 +188,21 @@ def training_pairs(doc: Doc) -> tuple[Pairs, np.ndarray]:
             targets += [
                 (-1, -1, -1, gold.relation_of(units[i], units[j])) for i, j in rows.tolist()
             ]
-    instances = Pairs(ends_of(entities), np.concatenate(pairs), np.concatenate(features))
+    # In use each task runs alone, so tasks share no pools.
+    pools = np.concatenate([_pools(own) + n * len(entities) for n, own in enumerate(pairs)])
+    instances = Pairs(ends_of(entities), np.concatenate(pairs), np.concatenate(features), pools)
     return instances, np.array(targets, int).reshape(-1, len(_OUTPUTS))
 
 
-@registry.architectures("rad_ie.Linker.v1")
+@registry.architectures("rad_ie.Linker.v2")
 def build_linker(tok2vec: Model, hidden: int) -> Model:
     return build_pair_scorer(tok2vec, hidden, _OUTPUTS[-1].stop, tasks=3)
+
+
+@registry.architectures("rad_ie.Linker.v1")
+def build_unpooled_linker(tok2vec: Model, hidden: int) -> Model:
+    """Pipelines that were saved with 0.1 name this."""
+    return build_pair_scorer(tok2vec, hidden, _OUTPUTS[-1].stop, tasks=3, pooled=False)
 
 
 @Language.factory(

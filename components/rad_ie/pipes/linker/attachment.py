@@ -10,7 +10,7 @@ from rad_ie import lexicon, places
 from rad_ie.pipes import features as f
 from rad_ie.pipes.classifier import CHOICES, ROLES
 from rad_ie.pipes.encoder.gate import encoded_sentences
-from rad_ie.pipes.heads import SLOT_SIZE, ends_of, feature_rows
+from rad_ie.pipes.pairs import SLOT_SIZE, ends_of, feature_rows
 from rad_ie.pipes.state import (
     FINDING,
     Entity,
@@ -55,6 +55,10 @@ class Layout:
         (self.in_heading, self.assertion, self.plural, self.marker, self.detail) = self.columns[11:]
         self.ends = ends_of(self.entities)
         self._seen = np.cumsum(self.label[:, None] == np.arange(SLOT_SIZE), 0)
+        # The sides, sites and organs that each sentence names.
+        self.named = np.zeros((self.sentence[-1] + 1, 3), int)
+        bits = [f.place_bits(tuple(f.atoms_of(entity))) for entity in self.entities]
+        np.bitwise_or.at(self.named, self.sentence, np.array(bits))
         marks = [1 if w in ",;" else 2 if w in ("and", "or") else 0 for w in self.words.lower]
         self._commas, self._ands = np.cumsum(np.array([*marks, 0])[:, None] == (1, 2), 0).T
 
@@ -106,6 +110,14 @@ class Layout:
         last = np.searchsorted(self.sentence, self.sentence[index], "right") - 1
         count = self._seen[last, label] - self._seen[first, label] + (self.label[first] == label)
         return np.minimum(count, 4)
+
+    def likeness(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """How far two entities' sentences agree in side, in site and in organ; 0 within one."""
+        first, second = self.sentence[a], self.sentence[b]
+        one, other = self.named[first], self.named[second]
+        overlap = one & other > 0
+        agreement = 1 + (one > 0) + 2 * (other > 0) + overlap + (overlap & (one == other))
+        return agreement.T * (first != second)
 
     def spacing(self, a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
         gap = np.where(a < b, self.first[b] - self.last[a] + 1, self.last[b] - self.first[a] - 1)
@@ -176,25 +188,28 @@ def attachment_features(layout: Layout, pairs: np.ndarray) -> np.ndarray:
     sides_seen[:, 0] = 0
     passed = sides_seen[np.maximum(a, m) - 1] - sides_seen[np.minimum(a, m)]
     same_passed = passed[np.arange(len(a)), side[a]]
-    sentence_sides = np.zeros(layout.sentence[-1] + 1, int)
-    np.bitwise_or.at(sentence_sides, layout.sentence, (1 << side) >> 1)
-    own_sides, this_side = sentence_sides[layout.sentence[m]], (1 << side[a]) >> 1
+    own_sides, this_side = layout.named[layout.sentence[m], 0], (1 << side[a]) >> 1
+    organ, is_present = layout.organ[m], layout.assertion == f.ASSERTION["present"]
+    rivals = np.cumsum((layout.organ * is_present)[:, None] == np.arange(len(f.ORGAN) + 1), 0)
     # Only a linked measure has a labelled role, so in training the role would give the link away.
     value = np.where(layout.label[a] == f.LABEL["MEASURE"], 0, layout.value[a])
     columns = [
         *(layout.label[a], value, layout.organ[a], layout.detail[a], side[a]),
-        *(layout.value[m], layout.organ[m], layout.assertion[m], layout.plural[m]),
+        *(layout.value[m], organ, layout.assertion[m], layout.plural[m]),
         *layout.spacing(a, m),
         layout.between(a, m, layout.label[a]),
         layout.in_sentence(a, f.LABEL[FINDING]),
         layout.in_sentence(m, layout.label[a]),
         layout.in_heading[a] + 2 * layout.in_heading[m],
-        np.where(layout.organ[a] == 0, 0, 1 + (layout.organ[a] == layout.organ[m])),
+        np.where(layout.organ[a] == 0, 0, 1 + (layout.organ[a] == organ)),
         np.where(layout.heading_side[m] == 0, 0, 1 + (layout.heading_side[m] == side[a])),
         np.where(own_sides == 0, 0, 1 + (own_sides & this_side > 0) + (own_sides == this_side)),
         np.minimum(same_passed, 2) + 3 * np.minimum(passed.sum(1) - same_passed, 2),
         np.minimum(sides_seen[-1].sum() - sides_seen[-1, side[a]], 3),
         np.minimum(layout.sentence[a], 3),
+        *layout.likeness(a, m),
+        np.minimum(rivals[-1, organ], 6),
+        np.minimum(np.abs(rivals[a, organ] - rivals[m, organ]), 4),
     ]
     return feature_rows(columns, ATTACH)
 

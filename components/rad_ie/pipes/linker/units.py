@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from rad_ie.pipes.heads import feature_rows
 from rad_ie.pipes.linker.attachment import INDIVIDUATING, Layout
+from rad_ie.pipes.pairs import feature_rows
 from rad_ie.pipes.values import describe, field_of, words_in
 from rad_ie.vocabulary import CANCER_TYPES
 

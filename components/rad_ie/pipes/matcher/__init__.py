@@ -70,10 +70,13 @@ class RadMatcher(UserRules):
         yield from measures.find_clocks(words)
         yield from measures.find_measures(words)
         yield from procedure.find_doses(words)
-        for sentence in sentences_of(doc):
-            offset = sentence["first"]
-            for first, last, atoms in places.find_places(words.lower[offset : sentence["last"]]):
-                yield Match("LOCATION", *words.offsets(offset + first, offset + last), atoms)
+        found = {
+            words.offsets(own["first"] + first, own["first"] + last): atoms
+            for own in sentences_of(doc)
+            for first, last, atoms in places.find_places(words.lower[own["first"] : own["last"]])
+        }
+        for span, atoms in zip(found, places.resolve_references(found.values()), strict=True):
+            yield Match("LOCATION", *span, atoms)
 
     def __call__(self, doc: Doc) -> Doc:
         words, entities = words_of(doc), entities_of(doc)

@@ -56,8 +56,13 @@ def _side(
     findings: list[dict[str, Any]],
 ) -> str | None:
     before = [place for place in sided if place["first"] < entity["first"]]
-    after = [place for place in sided if 0 <= place["first"] - entity["last"] <= _SIDE_AFTER]
     lower = words_of(doc).lower
+    after = [
+        place
+        for place in sided
+        if 0 <= place["first"] - entity["last"] <= _SIDE_AFTER
+        and ";" not in lower[entity["last"] : place["first"]]
+    ]
     # "4 right, 2 left": the side before this category belongs to the one before it.
     is_taken = (
         bool(before)

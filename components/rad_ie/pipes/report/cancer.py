@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from rad_ie.vocabulary import SPREAD_SITES
+
 _LUNG_CANCER = {"present": "current", "uncertain": "suspected", "historical": "history"}
 _RECURRENCE = {
     "present": "present",
@@ -14,7 +16,8 @@ _RECURRENCE = {
 def cancer_fields(findings: list[dict[str, Any]]) -> dict[str, Any]:
     def sites(*assertions: str) -> list[str]:
         spread = (f for f in findings if f["type"] == "metastasis" and f["assertion"] in assertions)
-        return list(dict.fromkeys(finding["organ"] for finding in spread if finding["organ"]))
+        organs = (finding["organ"] for finding in spread if finding["organ"])
+        return list(dict.fromkeys(o if o in SPREAD_SITES else "other" for o in organs))
 
     def status(names: dict[str, str], stated: set[str]) -> str | None:
         return next((name for assertion, name in names.items() if assertion in stated), None)
