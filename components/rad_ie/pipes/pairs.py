@@ -13,9 +13,6 @@ from rad_ie.pipes.state import Entity
 SLOTS, SLOT_SIZE = 40, 32
 _SLOT_STARTS = np.arange(SLOTS, dtype=np.int32) * SLOT_SIZE
 _FEATURE_GAIN = 4.0
-# The encoder knows its training sentences by heart. Without this, the scorer would trust it as far
-# on new ones, and learn little from the features.
-_VECTOR_DROPOUT = 0.4
 
 
 class Pairs(NamedTuple):
@@ -43,7 +40,12 @@ def feature_rows(columns: Any, task: int = 0) -> np.ndarray:
 
 
 def build_pair_scorer(
-    tok2vec: Model, hidden: int, outputs: int, tasks: int = 1, pooled: bool = True
+    tok2vec: Model,
+    hidden: int,
+    outputs: int,
+    tasks: int = 1,
+    pooled: bool = True,
+    vector_dropout: float = 0.0,
 ) -> Model:
     """Score a pair from both entities' vectors, their product, embedded features and its pools."""
     width = tok2vec.get_dim("nO")
@@ -57,7 +59,7 @@ def build_pair_scorer(
         _score_pairs,
         init=_init_pair_scorer,
         layers=[vectors, project, mix, output, *readers],
-        attrs={"shape": (tasks * SLOTS * SLOT_SIZE, hidden)},
+        attrs={"shape": (tasks * SLOTS * SLOT_SIZE, hidden), "vector_dropout": vector_dropout},
         params={"E": None},
     )
 
@@ -98,7 +100,7 @@ def _score_pairs(model: Model, inputs: Any, is_train: bool) -> tuple[np.ndarray,
     hidden = mix.get_dim("nO")
     ends, backprop_ends = vectors((docs, [p.ends.ravel() for p in batch]), is_train)
     means = (ends[::2] + ends[1::2]) / 2
-    kept = model.ops.get_dropout_mask(means.shape, _VECTOR_DROPOUT) if is_train else 1
+    kept = model.ops.get_dropout_mask(means.shape, model.attrs["vector_dropout"]) if is_train else 1
     spans, backprop_spans = project(means * kept, is_train)
     left, right = _end_to_end([p.pairs for p in batch], [len(p.ends) for p in batch]).T
     pools = _end_to_end([p.pools for p in batch], [p.pools.max(initial=0) + 1 for p in batch])

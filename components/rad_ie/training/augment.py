@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rad_ie.labels.markup import LabelledReport, Tag
+from rad_ie.training.lengthen import Lengthener
 
 _SYNONYMS = {
     phrase: group
@@ -58,6 +59,7 @@ def _cased(new: str, old: str) -> str:
 class Augmenter:
     def __init__(self, reports: list[LabelledReport], seed: int = 0, mirror: bool = True) -> None:
         self.random, self.mirror = random.Random(seed), mirror
+        self._lengthen = Lengthener(reports, self.random)
         terms = defaultdict(list)
         for report in reports:
             for tag in report.tags:
@@ -113,6 +115,7 @@ class Augmenter:
         return text.upper() if draw < 0.15 and text.isascii() else text
 
     def __call__(self, report: LabelledReport) -> LabelledReport:
+        report = self._lengthen(report)
         pieces: list[Piece] = []
         position = 0
         for tag in report.tags:

@@ -17,6 +17,7 @@ from rad_ie.pipes import features as f
 from rad_ie.pipes.heads import descend, second_of_two, softmax
 from rad_ie.pipes.linker import gold
 from rad_ie.pipes.linker.attachment import (
+    FOLLOWS_OTHER,
     Layout,
     attachment_features,
     attachment_pairs,
@@ -36,8 +37,8 @@ from rad_ie.vocabulary import SIDES
 # of different things; and the relation of two units.
 _ATTACHED, _SIDE, _APART, _JOINED = _OUTPUTS = [slice(*s) for s in pairwise((0, 2, 4, 6, 10))]
 # Log odds added to the scorer's. Things with their own place are separate findings; otherwise a
-# wrong split invents a whole finding, which is worse than a wrong merge.
-_CONFLICT, _ONE_FINDING, _ONE_PART = 5.0, 1.5, 2.5
+# wrong split invents a whole finding, which is worse than a wrong merge. Lung reports restate most.
+_CONFLICT, _ONE_FINDING, _ONE_IN_LUNG, _ONE_PART = 3.5, 0.5, 1.5, 0.5
 
 
 def _has_mentions(doc: Doc) -> bool:
@@ -49,13 +50,16 @@ def _look_up(scores: dict[tuple[int, int], float], a: int, b: int) -> float:
 
 
 def _is_countable(layout: Layout, attributes: list[int]) -> bool:
-    """A list of places alone describes one group. It takes a number or two sizes to part it."""
+    """A list of places alone describes one group. It takes a number, two sizes or "another"."""
     fields = [field_of(layout.entities[index]) for index in attributes]
     has_number = any(
         field == "count" and layout.value[i] for i, field in zip(attributes, fields, strict=True)
     )
-    return has_number or any(
-        fields.count(field) > 1 for field in ("size_mm", "clock", "distance_cm")
+    places = [i for i, field in zip(attributes, fields, strict=True) if field == "location"]
+    return (
+        has_number
+        or any(layout.marker[index] & FOLLOWS_OTHER for index in places[1:])
+        or any(fields.count(field) > 1 for field in ("size_mm", "clock", "distance_cm"))
     )
 
 
@@ -154,7 +158,9 @@ class RadLinker(PairHead):
             mentions = np.array([unit.mention for unit in units])
             features, conflicts = unit_features(layout, units, rows)
             scores_of_pairs = self._predict(layout, mentions[rows], features)[:, _JOINED]
-            scores_of_pairs[:, DISTINCT] += _CONFLICT * conflicts - _ONE_FINDING
+            in_lung = layout.organ[mentions[rows[:, 1]]] == f.ORGAN["lung"]
+            prior = np.where(in_lung, _ONE_IN_LUNG, _ONE_FINDING)
+            scores_of_pairs[:, DISTINCT] += _CONFLICT * conflicts - prior
             relations = softmax(scores_of_pairs)
         store_links(doc, units, join(units, rows, relations), scores)
 
@@ -195,8 +201,9 @@ def training_pairs(doc: Doc) -> tuple[Pairs, np.ndarray]:
 
 
 @registry.architectures("rad_ie.Linker.v2")
-def build_linker(tok2vec: Model, hidden: int) -> Model:
-    return build_pair_scorer(tok2vec, hidden, _OUTPUTS[-1].stop, tasks=3)
+def build_linker(tok2vec: Model, hidden: int, vector_dropout: float = 0.0) -> Model:
+    outputs = _OUTPUTS[-1].stop
+    return build_pair_scorer(tok2vec, hidden, outputs, tasks=3, vector_dropout=vector_dropout)
 
 
 @registry.architectures("rad_ie.Linker.v1")

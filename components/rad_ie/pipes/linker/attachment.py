@@ -24,6 +24,8 @@ from rad_ie.pipes.values import field_of, is_plural, read_count, words_in
 from rad_ie.vocabulary import CANCER_TYPES, DESCRIPTORS
 
 ATTACH, APART = 0, 1
+# The bit of an entity's marker that says "another" or the like comes just before it.
+FOLLOWS_OTHER = 1
 # Only these can tell one finding from another under the same noun.
 INDIVIDUATING = ("size_mm", "location", "clock", "distance_cm")
 ATTRIBUTES = {"LOCATION", "MEASURE", "CLOCK", "COUNT", "DATE", *map(str.upper, DESCRIPTORS)}
@@ -95,7 +97,7 @@ class Layout:
     def _marker(self, first: int, last: int) -> int:
         lead = self.words.lower[first:last]
         return (
-            (not lexicon.word_set("others").isdisjoint(lead))
+            FOLLOWS_OTHER * (not lexicon.word_set("others").isdisjoint(lead))
             + 2 * (not lexicon.word_set("anaphors").isdisjoint(lead))
             + 4 * (not lexicon.word_set("superlatives").isdisjoint(lead))
             + 8 * ("the" in lead)

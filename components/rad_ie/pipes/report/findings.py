@@ -147,7 +147,7 @@ class FindingBuilder:
         fields = self._fields(organ, own, shared)
         mentions = [self.entities[i] for i in sorted({unit["mention"] for unit in own + shared})]
         placed = [unit["mention"] for unit in own if not unit.get("is_unplaced")]
-        kinds = [self.entities[index]["value"] for index in placed]
+        kinds = [mention["value"] for mention in mentions]
         kind = next((kind for kind in kinds if kind not in _VAGUE_TYPES), kinds[0])
         ranking = _SPREAD_ASSERTIONS if kind in ("metastasis", "recurrence") else _ASSERTIONS
         assertions = {
