@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 import spacy
+from rad_ie.labels.markup import parse_report
+from rad_ie.labels.references import make_reference
 from rad_ie.pipes.report.cancer import cancer_fields
 from spacy.tokens import DocBin
 
@@ -55,6 +57,37 @@ def test_an_impression_does_not_count_twice(nlp):
 def test_spread_to_an_organ_that_the_schema_does_not_list_is_other():
     spread = [{"type": "metastasis", "assertion": "present", "organ": o} for o in ("colon", "cns")]
     assert cancer_fields(spread)["metastatic_sites"] == ["other", "cns"]
+
+
+KNOWN = "History: [lung](at:lung 1) [cancer](cancer 1 lung historical).\nFindings: "
+
+
+@pytest.mark.parametrize(
+    ("markup", "fields"),
+    [
+        (KNOWN + "The [tumour](mass 2 lung) is smaller.", {"lung_cancer": "current"}),
+        (KNOWN + "Stump [recurrence](recurrence 2 lung).", {"lung_cancer": "current"}),
+        (KNOWN + "A [nodule](nodule 2 lung).", {"lung_cancer": "history"}),
+        (KNOWN + "No [cancer](cancer 1 lung absent) is seen.", {"lung_cancer": "history"}),
+        (
+            KNOWN + "A [mass](mass 2 lung), possibly a [relapse](recurrence 3 lung uncertain).",
+            {"lung_cancer": "history", "recurrence": "suspected"},
+        ),
+        (
+            "A lung [nodule](nodule 1 lung) that may be [neoplastic](cause:neoplasm 1).",
+            {"lung_cancer": "suspected"},
+        ),
+        ("A lung [GGN](nodule 1 lung), perhaps [AAH](cause:neoplasm 1).", {"lung_cancer": None}),
+        (
+            "The [nodules](nodule 1 lung) and the [rib](at:bone 2) defect are "
+            "[metastases](metastasis 2 bone explains:1).",
+            {"lung_cancer": None, "metastatic_sites": ["bone", "lung"]},
+        ),
+    ],
+)
+def test_cancer_fields_follow_from_the_findings(nlp, markup, fields):
+    report = nlp.get_pipe("rad_report")(make_reference(parse_report(markup)))._.report.to_dict()
+    assert {name: report[name] for name in fields} == fields
 
 
 def test_side_and_size_carry_across_sentences(nlp):

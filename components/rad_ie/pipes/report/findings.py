@@ -28,6 +28,12 @@ Unit = dict[str, Any]
 _ASSERTIONS = ("present", "uncertain", "absent", "historical", "hypothetical", "family")
 # Spread or a relapse that the history states is a fact, and a later hedge doesn't undo it.
 _SPREAD_ASSERTIONS = ("present", "historical", "uncertain", "absent", "hypothetical", "family")
+# A treated cancer that is no longer seen is still the patient's history.
+_CANCER_ASSERTIONS = ("present", "uncertain", "historical", "absent", "hypothetical", "family")
+_RANKINGS = {
+    "cancer": _CANCER_ASSERTIONS,
+    **dict.fromkeys(("metastasis", "recurrence"), _SPREAD_ASSERTIONS),
+}
 _SURE_GUESS = 0.8
 _VAGUE_TYPES = ("lesion", "opacity")
 # What a summary of several findings says of each, where the finding itself is silent.
@@ -78,7 +84,20 @@ class FindingBuilder:
             is_unsure = mention.get("score", 1.0) < _SURE_GUESS or organ not in self._named_organs
             return [None if organ in SITES and is_guess and is_unsure else organ]
         organs = [self._place_organ(self.entities[index]) for index in unit["attributes"]]
+        if any(organs) and unit["mention"] in self._causes_beside_their_finding:
+            organs.append("lung")
         return list(dict.fromkeys(filter(None, organs))) or [mention.get("organ")]
+
+    @cached_property
+    def _causes_beside_their_finding(self) -> set[int]:
+        """In "the nodules and the rib lesion are metastases", only the rib is a place."""
+        return {
+            index
+            for group in state(self.doc)["groups"]
+            for unit in group["own"] + group["shared"]
+            for index in unit["attributes"]
+            if self.entities[index]["sentence"] == self.entities[unit["mention"]]["sentence"]
+        }
 
     @cached_property
     def _named_organs(self) -> set[str]:
@@ -149,7 +168,7 @@ class FindingBuilder:
         placed = [unit["mention"] for unit in own if not unit.get("is_unplaced")]
         kinds = [mention["value"] for mention in mentions]
         kind = next((kind for kind in kinds if kind not in _VAGUE_TYPES), kinds[0])
-        ranking = _SPREAD_ASSERTIONS if kind in ("metastasis", "recurrence") else _ASSERTIONS
+        ranking = _RANKINGS.get(kind, _ASSERTIONS)
         assertions = {
             index: assertion_of(span_of(self.doc, self.entities[index])) for index in placed
         }
