@@ -19,10 +19,13 @@ def show(title: str, table: pd.DataFrame) -> None:
 def dmid() -> None:
     """Cross-validate on extracted features, with and without the malignancy wording."""
     reports = sources.dmid()
-    unseen = reports[~reports["is_seen"]].reset_index(drop=True)
+    unseen = ~reports["is_seen"]
     for without in ([], ["malignancy"]):
-        title = f"DMID, {len(unseen)} reports with no labels in the corpus, without {without}"
-        show(title, train(unseen, without=without).metrics)
+        training = train(reports, without=without)
+        show(f"DMID, {len(reports)} reports, without {without}", training.metrics)
+        scores = class_metrics(reports["category"][unseen], training.held_out["predicted"][unseen])
+        title = f"{training.model.algorithm}, on the {unseen.sum()} with no labels in the corpus"
+        show(title, pd.DataFrame([scores]))
 
 
 def cbis() -> None:

@@ -59,6 +59,58 @@ def test_spread_to_an_organ_that_the_schema_does_not_list_is_other():
     assert cancer_fields(spread)["metastatic_sites"] == ["other", "cns"]
 
 
+@pytest.mark.parametrize(
+    ("text", "findings"),
+    [
+        ("The lingular nodule has not resolved.", [{"assertion": "present", "change": None}]),
+        ("The RUL nodule has not yet been absorbed.", [{"assertion": "present", "change": None}]),
+        ("The lingular nodule has partially resolved.", [{"assertion": "present"}]),
+        ("The lingular nodule has resolved.", [{"assertion": "absent", "change": "resolved"}]),
+        (
+            "A 9 mm lingular nodule, with no lobulation or spiculation.",
+            [{"margin": [], "shape": []}],
+        ),
+        (
+            "A lingular nodule without calcification, with spiculated margins.",
+            [{"margin": ["spiculated"]}],
+        ),
+        (
+            "A lingular nodule grew from about 0.5 x 0.4 cm in 2021 to about 1.0 x 0.9 cm.",
+            [{"size_mm": [10, 9], "prior_size_mm": [5, 4]}],
+        ),
+        (
+            "There is a nodule in the right upper lobe and another in the left lower lobe.",
+            [{"sites": ["RUL"]}, {"sites": ["LLL"]}],
+        ),
+    ],
+)
+def test_lung_nodules(nlp, text, findings):
+    found = [f.to_dict() for f in nlp(f"CT chest. {text}")._.findings if f.type == "nodule"]
+    assert len(found) == len(findings) and all(map(agrees, findings, found))
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        ("Date of birth 24.06.1953\nCT chest of 19.02.2021\nClear.", {"exam_date": "2021-02-19"}),
+        ("DOB: 1953-06-24\nNo nodules.", {"exam_date": None}),
+        ("Previous examination of 19.04.2023\nNo nodules.", {"exam_date": None}),
+        ("Colonoscopy. The caecum was not reached.", {"extent": None}),
+        ("Scope passed to the caecum. The terminal ileum was not intubated.", {"extent": "cecum"}),
+        (
+            "Unable to reach the hepatic flexure. The scope was advanced to the transverse colon.",
+            {"extent": "transverse"},
+        ),
+        (
+            "CT abdomen. There is a 2 cm nodule in the left adrenal gland. It may be a metastasis.",
+            {"suspected_sites": ["adrenal"]},
+        ),
+    ],
+)
+def test_a_report_field_takes_only_what_is_its_own(nlp, text, fields):
+    assert agrees(fields, nlp(text)._.report.to_dict())
+
+
 KNOWN = "History: [lung](at:lung 1) [cancer](cancer 1 lung historical).\nFindings: "
 
 

@@ -27,7 +27,7 @@ from rad_ie.pipes.state import (
     state,
     words_of,
 )
-from rad_ie.vocabulary import ASSERTIONS, DESCRIPTORS, ORGANS, PREP_GRADES, TYPES
+from rad_ie.vocabulary import ASSERTIONS, CANCER_TYPES, DESCRIPTORS, ORGANS, PREP_GRADES, TYPES
 
 # Rules give these their values, and the model their roles.
 ROLES: dict[str, tuple[str | None, ...]] = {
@@ -49,6 +49,9 @@ _MASKS = {
     label: np.array([0 if own == label else FORBIDDEN for own, _ in CLASSES], "f")
     for label in CHOICES
 }
+_PRESENT = ASSERTIONS.index("present")
+# How many sentences back a metastasis looks, and the weights of not being where that finding is.
+_SPREAD_REACH, _ANOTHER_ORGAN, _NO_ORGAN = 3, 0.05, 0.2
 _MAIN_ORGANS = ("lung", "breast", "colon")
 
 
@@ -166,6 +169,20 @@ def _probabilities(scores: np.ndarray, labels: list[str]) -> list[np.ndarray]:
     return [softmax(scores[:, group]) for group in GROUPS]
 
 
+def _place_spread(
+    entities: list[Entity], types: list[str | None], organs: np.ndarray, is_present: np.ndarray
+) -> None:
+    """Weigh a metastasis's organs by the last finding's: "A splenic nodule. It may be spread." """
+    last = None
+    for row, entity in enumerate(entities):
+        if types[row] == "metastasis" and last is not None:
+            if entity["sentence"] - entities[last]["sentence"] <= _SPREAD_REACH:
+                weights = np.append(_NO_ORGAN, organs[last, 1:] + _ANOTHER_ORGAN)
+                organs[row] *= weights / (organs[row] @ weights)
+        elif entity["label"] == FINDING and types[row] not in CANCER_TYPES and is_present[row]:
+            last = row
+
+
 class RadClassifier(PairHead):
     def annotate(self, doc: Doc) -> None:
         chosen, pairs = instances(doc)
@@ -175,6 +192,8 @@ class RadClassifier(PairHead):
         entities = [every[index] for index in chosen]
         scores = self.model.predict(([doc], [pairs]))
         classes, organs, assertions = _probabilities(scores, [e["label"] for e in entities])
+        types = [CLASSES[index][1] for index in classes.argmax(1).tolist()]
+        _place_spread(entities, types, organs, assertions.argmax(1) == _PRESENT)
         best = zip(classes.argmax(1).tolist(), organs.argmax(1).tolist(), strict=True)
         class_scores, organ_scores = classes.max(1).tolist(), organs.max(1).tolist()
         for row, (entity, (chosen_class, organ)) in enumerate(zip(entities, best, strict=True)):

@@ -54,6 +54,8 @@ class Entity(TypedDict):
     assertions: NotRequired[list[float]]
     cue: NotRequired[list[int] | None]
     is_boilerplate: NotRequired[bool]
+    # On a descriptor right after a denial. It describes only a finding that is denied with it.
+    is_denied: NotRequired[bool]
     # On a labelled Doc only: the findings that the span belongs to, or is the cause of; the side
     # of a mention's finding; and whether a place reaches forward, as a heading does.
     numbers: NotRequired[list[int]]

@@ -29,8 +29,9 @@ _ROLE_FIELDS = {
     "exam_date": "date",
     "compared": "compared_with",
 }
-# A change of size outranks "stable", which may speak of something else about the finding.
-_CHANGES = ("resolved", "new", "increased", "decreased", "stable")
+# A change of size outranks "stable", which may speak of something else about the finding. What is
+# new, larger or smaller is still there, whatever else has resolved.
+_CHANGES = ("new", "increased", "decreased", "resolved", "stable")
 
 
 def field_of(attribute: Entity) -> str:
@@ -91,6 +92,16 @@ def _solidity(values: list[str]) -> str | None:
     return next(iter(values), None)
 
 
+def _set_aside_starting_sizes(words: Words, found: dict[str, list[Entity]]) -> None:
+    """Of several sizes, one after "from" is the bottom of a range, or what a change began at."""
+    sizes = found.get("size_mm", [])
+    starts = [e for e in sizes if "from" in words.lower[max(e["first"] - 2, 0) : e["first"]]]
+    if starts and len(starts) < len(sizes):
+        found["size_mm"] = [entity for entity in sizes if entity not in starts]
+        if any(e["value"] in ("increased", "decreased") for e in found.get("change", ())):
+            found["prior_size_mm"] += starts
+
+
 def describe(
     words: Words,
     mentions: Sequence[Entity],
@@ -113,6 +124,7 @@ def describe(
         fields["solidity"] = _solidity(
             [e["value"] for e in found["solidity"]] + implied["solidity"]
         )
+    _set_aside_starting_sizes(words, found)
     for name, entities in found.items():
         values: list[Any] = ["neoplasm" if e["label"] == FINDING else e["value"] for e in entities]
         if name in _LISTS.values():

@@ -23,6 +23,7 @@ from rad_ie.pipes.context.cues import (
     ends_clause,
     read_medspacy_rule,
 )
+from rad_ie.pipes.context.descriptors import mark_denied_descriptors
 from rad_ie.pipes.context.scope import Found, modified
 from rad_ie.pipes.features import section_of
 from rad_ie.pipes.ner.tags import LABELS
@@ -78,7 +79,10 @@ class RadContext(UserRules):
     def _find_cues(self, doc: Doc) -> list[Found]:
         """Of two cues that overlap, the longer stands, and a user's beats ours."""
         words = words_of(doc)
-        matches = default_cues().find(words.lower) + closing_cues(words)
+        matches = default_cues().find(words.lower)
+        # The "resolved" that ends "partially resolved" is no answer.
+        hidden = {last for _, last, cues in matches if cues[0].direction == "pseudo"}
+        matches += [match for match in closing_cues(words) if match[1] not in hidden]
         found = [Found(first, last, cue) for first, last, cues in matches for cue in cues]
         if not self.patterns:
             return sorted(found, key=lambda each: each.first)
@@ -137,6 +141,7 @@ class RadContext(UserRules):
             return doc
         words, entities = words_of(doc), entities_of(doc)
         readings, hints = self._read(doc, entities)
+        persisting = mark_denied_descriptors(words, entities)
         for entity in entities:
             reading = readings.get(entity["start"], {})
             cues = {name: words.offsets(found.first, found.last) for name, found in reading.items()}
@@ -153,7 +158,9 @@ class RadContext(UserRules):
                     entity["is_boilerplate"], users = True, ["hypothetical"]
             flags = users or flags
             if self.use_classifier and "assertions" in entity and not users:
-                flags = _weigh(entity, flags, hints[entity["sentence"]])
+                flags = _weigh(
+                    entity, flags, hints[entity["sentence"]], entity["sentence"] in persisting
+                )
                 flags = _in_indication(doc, entity, flags, "uncertain" in reading)
             for name in flags:
                 setattr(span_of(doc, entity)._, FLAGS[name], True)
@@ -199,14 +206,15 @@ def _in_indication(doc: Doc, entity: Entity, flags: list[str], is_hedged: bool) 
     return flags or ["historical"] * (has_findings and entity["value"] not in CANCER_TYPES)
 
 
-def _weigh(entity: Entity, flags: list[str], hinted: set[str]) -> list[str]:
+def _weigh(entity: Entity, flags: list[str], hinted: set[str], persists: bool) -> list[str]:
     odds = dict(zip(ASSERTIONS, entity["assertions"], strict=True))
     ruled = flags[0] if flags else "present"
     for name in FLAGS.keys() - hinted - {ruled}:
         odds[name] /= _UNHINTED_ODDS
+    odds["absent"] *= ruled == "absent" or not persists
     odds[ruled] *= _OVERRULE_ODDS
     best = max(odds, key=odds.__getitem__)
-    entity["score"] *= odds[best] / sum(odds.values())
+    entity["score"] *= odds[best] / (sum(odds.values()) or 1)
     return flags if best == ruled else [best] * (best != "present")
 
 

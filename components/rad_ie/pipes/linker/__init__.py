@@ -38,7 +38,7 @@ from rad_ie.vocabulary import SIDES
 _ATTACHED, _SIDE, _APART, _JOINED = _OUTPUTS = [slice(*s) for s in pairwise((0, 2, 4, 6, 10))]
 # Log odds added to the scorer's. Things with their own place are separate findings; otherwise a
 # wrong split invents a whole finding, which is worse than a wrong merge. Lung reports restate most.
-_CONFLICT, _ONE_FINDING, _ONE_IN_LUNG, _ONE_PART = 3.5, 0.5, 1.5, 0.5
+_CONFLICT, _ONE_FINDING, _ONE_IN_LUNG, _ONE_PART = 2.5, 0.5, 1.5, 0.5
 
 
 def _has_mentions(doc: Doc) -> bool:
@@ -187,7 +187,7 @@ def training_pairs(doc: Doc) -> tuple[Pairs, np.ndarray]:
             pairs.append(rows[:, :2])
             features.append(sibling_features(layout, rows, attached))
             targets += [(-1, -1, gold.are_apart(entities, a, b), -1) for a, b, _ in rows.tolist()]
-        units = gold.gold_units(layout, attached)
+        units = [gold.blurred(unit) for unit in gold.gold_units(layout, attached)]
         if len(rows := unit_pairs(layout, units)):
             pairs.append(np.array([unit.mention for unit in units])[rows])
             features.append(unit_features(layout, units, rows)[0])

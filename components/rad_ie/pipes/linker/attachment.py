@@ -245,6 +245,8 @@ def choose_attachments(
     filled = {(m, field) for a, m, field in likely if (a, m) in local and field in INDIVIDUATING}
     attached: dict[int, list[int]] = {mention: [] for mention in layout.mentions}
     for a, m, field in likely:
+        if "is_denied" in entities[a] and (field == "change" or layout.assertions[m] != "absent"):
+            continue
         if (a, m) in local or scores[a, m] > (_VERY_SURE if (m, field) in filled else _SURER):
             attached[m].append(a)
     return attached

@@ -1,12 +1,17 @@
 """The linker's targets, from the finding numbers on a labelled Doc."""
 
+import random
 from collections import defaultdict
+from dataclasses import replace
 
 from rad_ie.pipes.linker.attachment import INDIVIDUATING, Layout
 from rad_ie.pipes.linker.joining import COVERED, COVERS, DISTINCT, SAME
 from rad_ie.pipes.linker.units import Unit, split
 from rad_ie.pipes.state import FINDING, Entity
 from rad_ie.pipes.values import field_of
+from rad_ie.vocabulary import SIDES
+
+_SIDE_LOST, _SIDE_GUESSED, _ATTRIBUTE_LOST = 0.15, 0.1, 0.03
 
 
 def described(attribute: Entity) -> set[int]:
@@ -60,6 +65,16 @@ def gold_units(layout: Layout, attached: dict[int, list[int]]) -> list[Unit]:
             side = entities[mention].get("side")
             units.append(Unit(mention, part, side, len(parts) > 1, numbers=numbers))
     return units
+
+
+def blurred(unit: Unit) -> Unit:
+    """Labels give all of a finding's mentions its side. In use a carried side is a guess, and some
+    attributes are missed, so the joiner must learn on units with such faults."""
+    draw, side = random.random(), unit.side
+    if draw < _SIDE_LOST + _SIDE_GUESSED:
+        side = None if draw < _SIDE_LOST else random.choice(SIDES)
+    kept = [index for index in unit.attributes if random.random() > _ATTRIBUTE_LOST]
+    return replace(unit, side=side, attributes=kept)
 
 
 def relation_of(earlier: Unit, later: Unit) -> int:

@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from rad_ie.pipes.features import section_of
+from rad_ie.pipes.matcher.measures import before
 from rad_ie.pipes.report.breast import breast_fields
 from rad_ie.pipes.report.cancer import cancer_fields
 from rad_ie.pipes.report.findings import FindingBuilder
@@ -16,10 +17,11 @@ from rad_ie.pipes.report.modalities import sentence_modalities
 from rad_ie.pipes.report.procedure import procedure_fields
 from rad_ie.pipes.report.recommendations import find_recommendations
 from rad_ie.pipes.scorers import score_findings
-from rad_ie.pipes.state import Entity, entities_of, sentences_of, state
+from rad_ie.pipes.state import Entity, entities_of, sentences_of, state, words_of
 from rad_ie.schema import Report
 
 _FULL_DATE = len("2020-01-31")
+_DATE_LEAD = 48
 
 
 def _date_fields(doc: Doc, dates: list[Entity], modalities: list[list[str]]) -> dict[str, Any]:
@@ -30,6 +32,8 @@ def _date_fields(doc: Doc, dates: list[Entity], modalities: list[list[str]]) -> 
     own = [e for e in dates if e.get("role") == "exam_date" or is_in_exams_heading(e)]
     fields: dict[str, Any] = {}
     for entity in own:
+        if before("other_date", words_of(doc).folded, entity["start"], _DATE_LEAD):
+            continue
         value = entity["value"] if len(entity["value"]) == _FULL_DATE else None
         fields.setdefault("exam_date", value)
         for name, modality in (

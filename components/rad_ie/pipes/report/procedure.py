@@ -6,10 +6,12 @@ from spacy.tokens import Doc
 
 from rad_ie import lexicon, places
 from rad_ie.pipes.features import atoms_of
+from rad_ie.pipes.matcher.measures import before
 from rad_ie.pipes.state import Entity, sentences_of, words_of
 from rad_ie.vocabulary import PREP_GRADES, SITES
 
 _DOSE_GAP = 4
+_FAILURE_LEAD = 48
 _RECTAL_EXAM_REACH = 160
 
 
@@ -55,8 +57,16 @@ def _rectal_exam(doc: Doc) -> str | None:
     return None
 
 
+def _is_reached(doc: Doc, place: Entity) -> bool:
+    text = words_of(doc).folded
+    return place.get("role") == "reached" and not (
+        before("failed_to_reach", text, place["start"], _FAILURE_LEAD)
+        or lexicon.pattern("not_reached").match(text, place["end"])
+    )
+
+
 def procedure_fields(doc: Doc, labelled: dict[str, list[Entity]]) -> dict[str, Any]:
-    reached = [atoms_of(place) for place in labelled["LOCATION"] if place.get("role") == "reached"]
+    reached = [atoms_of(place) for place in labelled["LOCATION"] if _is_reached(doc, place)]
     sites = [site for site in places.sites_of(reached, "colon") if site != "whole_colon"]
     grades = [entity["value"] for entity in labelled["PREP"]]
     fields = {
