@@ -48,16 +48,23 @@ def test_the_stated_category_is_in_no_feature(tmp_path):
     found = features_of([*texts, "CT CHEST\nThere is a 4 mm nodule in the lingula."], tmp_path)
     assert found["stated"].fillna("").tolist() == ["", "2", "4C", "3", "4", "5", "5"]
     expected = "birads_density=D composition=dense findings=1+ margin=spiculated mass=present"
-    assert found["features"].tolist() == [[*expected.split(), "shape=irregular"]] * len(endings)
+    expected = sorted(
+        [*expected.split(), "margin=suspicious", "shape=irregular", "shape=suspicious"]
+    )
+    assert found["features"].tolist() == [expected] * len(endings)
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("A mass, most likely benign.", {"probably_benign"}),
-        ("The mass is highly suspicious for malignancy.", {"very_suspicious"}),
-        ("A benign mass with no suspicious features.", {"benign"}),
-        ("A mass, not palpable but suspicious.", {"suspicious"}),
+        ("A mass, most likely benign.", {"probably_benign", "at worst probably_benign"}),
+        (
+            "The mass is highly suspicious for malignancy.",
+            {"very_suspicious", "at worst very_suspicious"},
+        ),
+        ("A benign mass with no suspicious features.", {"benign", "at worst benign"}),
+        ("A mass, not palpable but suspicious.", {"suspicious", "at worst suspicious"}),
+        ("A suspicious mass. A benign mass.", {"benign", "suspicious", "at worst suspicious"}),
         ("Benign calcifications. The nodes are suspicious.", {"benign calcification"}),
     ],
 )
@@ -73,6 +80,7 @@ def test_the_fields_give_twelve_of_the_features():
     facts = set(finding_facts([mass, specks, *others], "B"))
     assert set(map(feature_of, facts)) == set(FEATURES) - {"composition", "malignancy"}
     assert {"findings=3+", "density=high", "associated=axillary_nodes"} < facts
+    assert {fact for fact in facts if fact.endswith("suspicious")} == {"morphology=suspicious"}
     assert len(FEATURES) == 14
 
 

@@ -112,7 +112,9 @@ def _score_pairs(model: Model, inputs: Any, is_train: bool) -> tuple[np.ndarray,
     # The gain lets a rare feature keep up with the vectors under one learning rate.
     mixed += _FEATURE_GAIN * (np.ones(SLOTS, "f") @ table.take(features, 0))
     own = np.maximum(mixed, 0)
-    read = [read_pools(r, own, *pools[:, n].T, is_train) for n, r in enumerate(readers)]
+    read = [
+        read_pools(r, own, pools[:, n, 0], pools[:, n, 1], is_train) for n, r in enumerate(readers)
+    ]
     scores, backprop_scores = output(sum((messages for messages, _ in read), own), is_train)
 
     def backprop(d_scores: np.ndarray) -> None:

@@ -3,6 +3,7 @@ report writes them out."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -44,6 +45,12 @@ def field_of(attribute: Entity) -> str:
 
 def words_in(words: Words, entity: Entity) -> list[str]:
     return words.lower[entity["first"] : entity["last"]]
+
+
+@lru_cache(maxsize=10_000)
+def implied_by(mention_words: tuple[str, ...]) -> list[str]:
+    """What a mention's own words say, as "solidity ground_glass"."""
+    return lexicon.phrases("implied").values(mention_words)
 
 
 def is_plural(words: Words, mention: Entity) -> bool:
@@ -115,7 +122,7 @@ def describe(
         found[field_of(attribute)].append(attribute)
     implied: dict[str, list[str]] = defaultdict(list)
     for mention in mentions:
-        for key in lexicon.phrases("implied").values(words_in(words, mention)):
+        for key in implied_by(tuple(words_in(words, mention))):
             implied[key.split()[0]] += key.split()[1:]
 
     fields = _places(found.pop("location", []), organ, carried_side, "size_mm" in found)

@@ -1,14 +1,16 @@
 """Choose the sentences worth encoding. Most of a report is about other things."""
 
 import re
+from collections import Counter
 from functools import cache, lru_cache
 
 from spacy.tokens import Doc
 
 from rad_ie import lexicon
-from rad_ie.pipes.state import FINDING, entities_of, sentences_of, state, words_of
+from rad_ie.pipes.state import FINDING, Entity, entities_of, sentences_of, state, words_of
 
 _NEAR, _SNIPPET, _HEADER = 2, 3, 6
+_WORDS_PER_USE = 150
 _LABEL_TRIGGERS = {FINDING: "always", "DATE": "dated", "MEASURE": "measure", "CLOCK": "breast"}
 
 
@@ -22,9 +24,17 @@ def _triggers(word: str) -> tuple[str, ...]:
     return tuple(kind for kind, stems in _stems().items() if stems.match(word))
 
 
+def _organs_in_view(words: list[str], entities: list[Entity]) -> set[str]:
+    """In a long note, one word of the colon is no reason to read every "advanced" and "biopsy"."""
+    named = Counter(lexicon.phrases("organ_hints").values(words))
+    named.update(atom for e in entities if e["label"] == "LOCATION" for atom in e["value"] or ())
+    return {organ for organ, uses in named.items() if uses * _WORDS_PER_USE >= len(words)}
+
+
 def _choose(doc: Doc) -> list[int]:
     sentences, sections = sentences_of(doc), state(doc)["sections"]
-    by_word = list(map(_triggers, words_of(doc).lower))
+    lower = words_of(doc).lower
+    by_word = list(map(_triggers, lower))
     entities = entities_of(doc)
     for entity in entities:
         if entity["label"] in _LABEL_TRIGGERS:
@@ -34,8 +44,7 @@ def _choose(doc: Doc) -> list[int]:
     if len(sentences) <= _SNIPPET:
         # A snippet costs little, and has no other sentence to make up for a miss.
         by_word = [("always",)] * len(by_word)
-    always = {"always", *lexicon.phrases("organ_hints").values(words_of(doc).lower)}
-    always.update(atom for e in entities if e["label"] == "LOCATION" for atom in e["value"] or ())
+    always = {"always", *_organs_in_view(lower, entities)}
     chosen, latest = [], None
     for index, sentence in enumerate(sentences):
         if sections[sentence["section"]]["category"] == "boilerplate":
@@ -45,11 +54,15 @@ def _choose(doc: Doc) -> list[int]:
         goes_on = latest is not None and "elsewhere" not in triggers
         is_near = goes_on and index - (latest or 0) <= _NEAR
         # A list of sizes may run on for many lines after its noun.
-        if not always.isdisjoint(triggers) or (is_near and "measure" in triggers):
-            latest = index
+        names = not always.isdisjoint(triggers) or (is_near and "measure" in triggers)
         follows = (is_near and "near" in triggers) or (goes_on and "after" in triggers)
+        follows |= is_near and latest == index - 1 and "next" in triggers
+        # No later sentence describes what "No mass." denies.
+        is_denial = lower[sentence["body"] : sentence["last"]][:1] == ["no"]
+        if names and not (is_denial and triggers.isdisjoint(("after", "near", "measure"))):
+            latest = index
         is_header = index < _HEADER or sentence["body"] > sentence["first"] or "date" in triggers
-        if latest == index or follows or ("dated" in triggers and (is_header or is_near)):
+        if names or follows or ("dated" in triggers and (is_header or is_near)):
             chosen.append(index)
     return chosen
 

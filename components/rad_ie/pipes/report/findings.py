@@ -19,7 +19,7 @@ from rad_ie.pipes.state import (
     state,
     words_of,
 )
-from rad_ie.pipes.values import describe, field_of, is_plural, words_in
+from rad_ie.pipes.values import describe, field_of, implied_by, is_plural, words_in
 from rad_ie.schema import Finding
 from rad_ie.vocabulary import CANCER_TYPES, SIDES, SITES
 
@@ -72,7 +72,7 @@ class FindingBuilder:
 
     def _cancer_organs(self, unit: Unit) -> list[str | None]:
         mention = self.entities[unit["mention"]]
-        implied = lexicon.phrases("implied").values(words_in(self.words, mention))
+        implied = implied_by(tuple(words_in(self.words, mention)))
         if mention["value"] == "cancer" and (
             named := [k for k in implied if k.startswith("organ")]
         ):
