@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 from rad_ie import lexicon
 from rad_ie.pipes.state import FINDING, Entity, entities_of, sentences_of, state, words_of
 
-_NEAR, _SNIPPET, _HEADER = 2, 3, 6
-_WORDS_PER_USE = 150
+_NEAR, _FAR, _SNIPPET, _HEADER = 2, 5, 3, 6
+_WORDS_PER_USE, _ENOUGH_USES = 150, 3
 _LABEL_TRIGGERS = {FINDING: "always", "DATE": "dated", "MEASURE": "measure", "CLOCK": "breast"}
 
 
@@ -28,7 +28,8 @@ def _organs_in_view(words: list[str], entities: list[Entity]) -> set[str]:
     """In a long note, one word of the colon is no reason to read every "advanced" and "biopsy"."""
     named = Counter(lexicon.phrases("organ_hints").values(words))
     named.update(atom for e in entities if e["label"] == "LOCATION" for atom in e["value"] or ())
-    return {organ for organ, uses in named.items() if uses * _WORDS_PER_USE >= len(words)}
+    enough = min(len(words) / _WORDS_PER_USE, _ENOUGH_USES)
+    return {organ for organ, uses in named.items() if uses >= enough}
 
 
 def _choose(doc: Doc) -> list[int]:
@@ -45,18 +46,25 @@ def _choose(doc: Doc) -> list[int]:
         # A snippet costs little, and has no other sentence to make up for a miss.
         by_word = [("always",)] * len(by_word)
     always = {"always", *_organs_in_view(lower, entities)}
+    late = {"after", "cause"} if "lung" in always else {"after"}
     chosen, latest = [], None
     for index, sentence in enumerate(sentences):
-        if sections[sentence["section"]]["category"] == "boilerplate":
+        if (category := sections[sentence["section"]]["category"]) == "boilerplate":
             continue
         triggers = set().union(*by_word[sentence["first"] : sentence["last"]])
         # A sentence on the heart or a kidney doesn't go on describing the finding before it.
         goes_on = latest is not None and "elsewhere" not in triggers
-        is_near = goes_on and index - (latest or 0) <= _NEAR
+        distance = index - (latest or 0)
+        is_near = goes_on and distance <= _NEAR
         # A list of sizes may run on for many lines after its noun.
         names = not always.isdisjoint(triggers) or (is_near and "measure" in triggers)
-        follows = (is_near and "near" in triggers) or (goes_on and "after" in triggers)
-        follows |= is_near and latest == index - 1 and "next" in triggers
+        # A conclusion may have no heading.
+        is_in_reach = category == "impression" or min(distance, len(sentences) - index) <= _FAR
+        follows = goes_on and (
+            (distance == 1 and "next" in triggers)
+            or (is_near and "near" in triggers)
+            or (is_in_reach and not late.isdisjoint(triggers))
+        )
         # No later sentence describes what "No mass." denies.
         is_denial = lower[sentence["body"] : sentence["last"]][:1] == ["no"]
         if names and not (is_denial and triggers.isdisjoint(("after", "near", "measure"))):
