@@ -44,7 +44,7 @@ from rad_ie.vocabulary import ASSERTIONS, CANCER_TYPES
 
 # The classifier overrules the built-in cues only where it finds their answer this many times less
 # likely than its own; and many more, to assert what nothing in the sentence hints at.
-_OVERRULE_ODDS, _UNHINTED_ODDS = 4.0, 12.0
+_OVERRULE_ODDS, _UNHINTED_ODDS = 2.0, 6.0
 _LONGEST_ITEM, _DISCLAIMER_REACH = 5, 3
 
 
