@@ -129,6 +129,18 @@ KNOWN = "History: [lung](at:lung 1) [cancer](cancer 1 lung historical).\nFinding
             "A lung [nodule](nodule 1 lung) that may be [neoplastic](cause:neoplasm 1).",
             {"lung_cancer": "suspected"},
         ),
+        (
+            "Site: left lower lobe.\nHistology: [adenocarcinoma](cancer 1 unknown).",
+            {"lung_cancer": "current"},
+        ),
+        (
+            "Sites: left lower lobe, liver.\nHistology: [adenocarcinoma](cancer 1 unknown).",
+            {"lung_cancer": None},
+        ),
+        (
+            "Prostate. [Carcinoma](cancer 1 lung) in the [left apex](at:LUL 1).",
+            {"lung_cancer": None},
+        ),
         ("A lung [GGN](nodule 1 lung), perhaps [AAH](cause:neoplasm 1).", {"lung_cancer": None}),
         (
             "The [nodules](nodule 1 lung) and the [rib](at:bone 2) defect are "

@@ -36,9 +36,9 @@ from rad_ie.vocabulary import SIDES
 # The model's outputs, a softmax each: is it attached; is its side the mention's; are two attributes
 # of different things; and the relation of two units.
 _ATTACHED, _SIDE, _APART, _JOINED = _OUTPUTS = [slice(*s) for s in pairwise((0, 2, 4, 6, 10))]
-# Log odds added to the scorer's. Things with their own place are separate findings; otherwise a
-# wrong split invents a whole finding, which is worse than a wrong merge. Lung reports restate most.
-_CONFLICT, _ONE_FINDING, _ONE_IN_LUNG, _ONE_PART = 2.5, 0.5, 1.5, 0.5
+# Log odds added to the scorer's. A wrong split invents a whole finding, which is worse than a wrong
+# merge. Lung reports restate most.
+_ONE_FINDING, _ONE_IN_LUNG, _ONE_PART = 0.5, 1.5, 0.5
 
 
 def _has_mentions(doc: Doc) -> bool:
@@ -160,7 +160,7 @@ class RadLinker(PairHead):
             scores_of_pairs = self._predict(layout, mentions[rows], features)[:, _JOINED]
             in_lung = layout.organ[mentions[rows[:, 1]]] == f.ORGAN["lung"]
             prior = np.where(in_lung, _ONE_IN_LUNG, _ONE_FINDING)
-            scores_of_pairs[:, DISTINCT] += _CONFLICT * conflicts - prior
+            scores_of_pairs[:, DISTINCT] += conflicts - prior
             relations = softmax(scores_of_pairs)
         store_links(doc, units, join(units, rows, relations), scores)
 

@@ -17,6 +17,8 @@ JOIN = 2
 _MOST_ANTECEDENTS, _FARTHEST = 24, 120
 _COMPARED = ("side", "sites", "size_mm", "clock", "distance_cm", "solidity", "change", "station")
 _PLACES = [_COMPARED.index(name) for name in ("side", "sites", "clock")]
+# Things with their own place are separate findings, above all where each states the other side.
+_CONFLICT, _OPPOSITE_SIDES = 2.5, 10.0
 _NEITHER, _EARLIER, _LATER, _EQUAL, _WIDER, _NARROWER, _OVERLAP, _DIFFERENT = range(8)
 
 
@@ -95,7 +97,7 @@ def _agreement(earlier: frozenset[Any], later: frozenset[Any]) -> int:
 def unit_features(
     layout: Layout, units: list[Unit], rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs' features, and whether each pair's places rule each other out."""
+    """Return the pairs' features, and log odds that their places rule each other out."""
     values, counts = [], []
     for unit in units:
         mention = layout.entities[unit.mention]
@@ -156,4 +158,6 @@ def unit_features(
         (layout.heading_side[a] == layout.heading_side[b]) + 2 * (layout.heading_side[b] > 0),
     ]
     conflicts = (agreements[:, _PLACES] == _DIFFERENT).any(1)
-    return feature_rows(columns, JOIN), conflicts
+    states_side = np.array([layout.side[unit.attributes].any() for unit in units])
+    opposed = (agreements[:, _PLACES[0]] == _DIFFERENT) & states_side[i] & states_side[j]
+    return feature_rows(columns, JOIN), np.where(opposed, _OPPOSITE_SIDES, _CONFLICT * conflicts)

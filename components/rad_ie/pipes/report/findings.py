@@ -58,6 +58,12 @@ def _size_class(sizes: list[float], bound: str | None) -> str | None:
     return "<6" if size < 6 else "6-20" if size <= 20 else ">20"
 
 
+def _sure_organ(place: Entity) -> str | None:
+    """The prostate, too, has an apex and a base."""
+    atoms = set(atoms_of(place))
+    return None if atoms & {"apex", "basal", "zone"} and "lobe" not in atoms else named_organ(place)
+
+
 class FindingBuilder:
     def __init__(self, doc: Doc, modalities: list[list[str]]) -> None:
         self.doc, self.modalities = doc, modalities
@@ -80,7 +86,10 @@ class FindingBuilder:
         if mention["value"] != "metastasis":
             # The model guesses the likeliest organ even where the report names none.
             organ = mention.get("organ")
-            is_guess = not any(named_organ(self.entities[i]) == organ for i in unit["attributes"])
+            if organ is None and mention["value"] == "cancer" and self._is_of_one_lobe:
+                is_present = assertion_of(span_of(self.doc, mention)) == "present"
+                return ["lung" if is_present else None]
+            is_guess = not any(_sure_organ(self.entities[i]) == organ for i in unit["attributes"])
             is_unsure = mention.get("score", 1.0) < _SURE_GUESS or organ not in self._named_organs
             return [None if organ in SITES and is_guess and is_unsure else organ]
         organs = [self._place_organ(self.entities[index]) for index in unit["attributes"]]
@@ -101,9 +110,19 @@ class FindingBuilder:
 
     @cached_property
     def _named_organs(self) -> set[str]:
-        named = {organ for entity in self.entities if (organ := named_organ(entity))}
-        named.update(atom for entity in self.entities for atom in atoms_of(entity))
+        named = {organ for entity in self.entities if (organ := _sure_organ(entity))}
         return named.union(lexicon.phrases("primary_hints").values(self.words.lower))
+
+    @cached_property
+    def _is_of_one_lobe(self) -> bool:
+        """As a specimen's report is, whose diagnosis needn't repeat the site."""
+        return (
+            self._named_organs <= {"lung", "lymph_node", "pleura"}
+            and any("lobe" in atoms_of(e) and named_organ(e) == "lung" for e in self.entities)
+            and not any(
+                e["value"] == "metastasis" and e.get("organ") == "lung" for e in self.entities
+            )
+        )
 
     @staticmethod
     def _place_organ(entity: Entity) -> str | None:
