@@ -95,6 +95,10 @@ def test_lung_nodules(nlp, text, findings):
         ("Date of birth 24.06.1953\nCT chest of 19.02.2021\nClear.", {"exam_date": "2021-02-19"}),
         ("DOB: 1953-06-24\nNo nodules.", {"exam_date": None}),
         ("Previous examination of 19.04.2023\nNo nodules.", {"exam_date": None}),
+        (
+            "A 9 mm liver lesion. A metastasis is not to be excluded.",
+            {"suspected_sites": ["liver"]},
+        ),
         ("Colonoscopy. The caecum was not reached.", {"extent": None}),
         ("Scope passed to the caecum. The terminal ileum was not intubated.", {"extent": "cecum"}),
         (
