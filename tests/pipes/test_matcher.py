@@ -136,6 +136,7 @@ def test_sites(text, organ, sites):
         ("A mass in the right upper lobe. Ipsilateral nodules.", "right", []),
         ("Scar in the left lower lobe. Right effusion. In the same lobe.", "left", ["LLL"]),
         ("Left rib fracture. The contralateral right lung.", "right", []),
+        ("The left breast is denser than the other side.", "left", []),
         ("The contralateral lung.", None, []),
     ],
 )

@@ -63,6 +63,12 @@ def _is_countable(layout: Layout, attributes: list[int]) -> bool:
     )
 
 
+def _carried(sides: dict[int, tuple[float, str]], mention: int, parts: int) -> str | None:
+    """Of nodules in both lungs, no one is bilateral."""
+    side = sides.get(mention, (0, None))[1]
+    return None if parts > 1 and side == "bilateral" else side
+
+
 def _pools(pairs: np.ndarray) -> np.ndarray:
     """A pair sees its rivals: those with the same first entity, and those with the same second."""
     return pairs[:, :, None].repeat(2, 2)
@@ -149,7 +155,13 @@ class RadLinker(PairHead):
         for (_, mention), score in scores.items():
             sureness[mention] *= max(score, 1 - score)
         units = [
-            Unit(mention, part, sides.get(mention, (0, None))[1], len(parts) > 1, sureness[mention])
+            Unit(
+                mention,
+                part,
+                _carried(sides, mention, len(parts)),
+                len(parts) > 1,
+                sureness[mention],
+            )
             for mention, parts in self._split(layout, attached).items()
             for part in parts
         ]
