@@ -5,7 +5,7 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
-from rad_ie.analysis.cases import evaluation
+from rad_ie.analysis.cases import evaluation, svm
 from rad_ie.analysis.cases.admissions import read_admissions
 from rad_ie.analysis.cases.features import build_features, hashed, words_of
 from rad_ie.analysis.cases.labels import read_labels
@@ -247,3 +247,11 @@ def test_bad_training_leaves_no_model(out, tmp_path, capsys, labels, flags, mess
     assert main(["cases", "train", out, *files, *flags]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "m").exists()
+
+
+def test_the_cutoff_moves_only_for_a_clear_gain():
+    labels = np.arange(100) < 50
+    scores = np.where(labels, 1.0, -1.0)
+    scores[0], scores[-1] = -0.1, 0.1
+    assert svm.cutoff(labels, scores) == 0
+    assert svm.cutoff(labels, scores - 2) < -2

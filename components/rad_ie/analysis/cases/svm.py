@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 from sklearn.feature_selection import chi2
+from sklearn.metrics import f1_score
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
@@ -78,6 +79,13 @@ def _fit_weights(counts: Counts, labels: np.ndarray, select: int | None) -> Svm:
     return Svm(columns, idf, weights, float(fitted.intercept_[0]))
 
 
+def cutoff(labels: np.ndarray, scores: np.ndarray) -> float:
+    """The SVM's own boundary, unless another gains more than a standard error of F1."""
+    best = best_cutoff(labels, scores)
+    own, moved = f1_score(labels, scores > 0), f1_score(labels, scores > best)
+    return best if moved - own > np.sqrt(own * (1 - own) / np.count_nonzero(labels)) else 0.0
+
+
 def fit(counts: Counts, labels: np.ndarray, patients: np.ndarray, select: int | None) -> Svm:
     """With rare cases the SVM's own boundary is a poor cut-off, so inner folds move it."""
     if select is not None and select < 1:
@@ -89,4 +97,4 @@ def fit(counts: Counts, labels: np.ndarray, patients: np.ndarray, select: int | 
 
     scores = out_of_fold(patient_folds(labels, patients, INNER_FOLDS), held_out_scores)
     svm = _fit_weights(counts, labels, select)
-    return replace(svm, bias=svm.bias - best_cutoff(labels, scores))
+    return replace(svm, bias=svm.bias - cutoff(labels, scores))
