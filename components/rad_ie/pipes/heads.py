@@ -10,7 +10,7 @@ from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model, NumpyOps, Optimizer, set_dropout_rate
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 from rad_ie.pipes.state import words_of
 
@@ -67,8 +67,8 @@ def descend(outputs: list[np.ndarray], targets: np.ndarray, backprop: Callable) 
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _thread_pools() -> list[LibController]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 class Head(TrainablePipe):
@@ -91,8 +91,15 @@ class Head(TrainablePipe):
 
     def __call__(self, doc: Doc) -> Doc:
         # More threads would only spin, and take cores from other workers.
-        with _thread_pools().limit(limits=1):
+        # The controller's own `limit` gathers more than this needs, at a cost on short reports.
+        widths = [(pool, pool.num_threads) for pool in _thread_pools()]
+        try:
+            for pool, _ in widths:
+                pool.set_num_threads(1)
             self.annotate(doc)
+        finally:
+            for pool, width in widths:
+                pool.set_num_threads(width)
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:

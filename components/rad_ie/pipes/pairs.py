@@ -71,6 +71,8 @@ def _init_pair_scorer(model: Model, X: Any = None, Y: Any = None) -> None:
 
 def _end_to_end(numbered: list[np.ndarray], sizes: list[int]) -> np.ndarray:
     """Join each Doc's rows, numbering on from the Doc before."""
+    if len(numbered) == 1:
+        return numbered[0]
     offsets = np.cumsum([0, *sizes[:-1]])
     return np.concatenate([rows + offset for rows, offset in zip(numbered, offsets, strict=True)])
 
@@ -83,7 +85,7 @@ def read_pools(
     sizes = np.bincount(adds_to, minlength=reads.max(initial=0) + 1)
     filled = sizes.nonzero()[0]
     pools = np.zeros((len(sizes), rows.shape[1]), rows.dtype)
-    pools[filled] = np.maximum.reduceat(rows[order], (sizes.cumsum() - sizes)[filled])
+    pools[filled] = np.maximum.reduceat(rows.take(order, 0), (sizes.cumsum() - sizes)[filled])
     messages, backprop_messages = reader(pools, is_train)
 
     def backprop(d_read: np.ndarray) -> np.ndarray:
@@ -91,7 +93,7 @@ def read_pools(
         reader.ops.scatter_add(d_messages, reads.astype("int32"), d_read)
         return backprop_messages(d_messages)[adds_to] * (rows == pools[adds_to])
 
-    return messages[reads], backprop
+    return messages.take(reads, 0), backprop
 
 
 def _score_pairs(model: Model, inputs: Any, is_train: bool) -> tuple[np.ndarray, Callable]:

@@ -15,6 +15,8 @@ from rad_ie.synopsis import write_synopsis
 from rad_ie.words import Words
 
 FINDING = "FINDING"
+# spaCy's values of ENT_IOB.
+_INSIDE, _OUTSIDE, _BEGINS = 1, 2, 3
 FLAGS = {
     "family": "is_family",
     "hypothetical": "is_hypothetical",
@@ -120,10 +122,15 @@ def set_entities(doc: Doc, entities: Iterable[Entity]) -> None:
     tokens = words_of(doc).tokens.tolist()
     ordered = sorted(entities, key=lambda entity: entity["first"])
     _store(doc, ordered)
-    doc.set_ents(
-        [Span(doc, tokens[e["first"]], tokens[e["last"] - 1] + 1, e["label"]) for e in ordered]
-    )
-    words_of(doc).entities = _ents_digest(doc), ordered
+    # As an array, since making a Span of each is several times slower.
+    marks, labels = [_OUTSIDE] * len(doc), [0] * len(doc)
+    for entity in ordered:
+        start, end = tokens[entity["first"]], tokens[entity["last"] - 1] + 1
+        marks[start:end] = [_BEGINS] + [_INSIDE] * (end - start - 1)
+        labels[start:end] = [doc.vocab.strings.add(entity["label"])] * (end - start)
+    array = np.array([marks, labels], np.uint64).T
+    doc.from_array([ENT_IOB, ENT_TYPE], array)
+    words_of(doc).entities = array.tobytes(), ordered
 
 
 def _ents_digest(doc: Doc) -> bytes:
