@@ -53,7 +53,7 @@ def test_terms_and_cues_are_saved_and_reach_extract_and_the_wheel(site, tmp_path
 
     with zipfile.ZipFile(out / "en_rad_ie_st_x-2.1-py3-none-any.whl") as wheel:
         wheel.extractall(tmp_path / "installed")
-        assert b"Requires-Dist: en-rad-ie==" in wheel.read("en_rad_ie_st_x-2.1.dist-info/METADATA")
+        assert b"Requires-Dist: en-rad-ie>=" in wheel.read("en_rad_ie_st_x-2.1.dist-info/METADATA")
     script = "import spacy; print(spacy.load('en_rad_ie_st_x')('A lung NDL.')._.findings[0].type)"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "installed")}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [

@@ -30,9 +30,8 @@ _ROLE_FIELDS = {
     "exam_date": "date",
     "compared": "compared_with",
 }
-# A change of size outranks "stable", which may speak of something else about the finding. What is
-# new, larger or smaller is still there, whatever else has resolved.
-_CHANGES = ("new", "increased", "decreased", "resolved", "stable")
+# A change of size outranks "stable", which may speak of something else about the finding.
+_CHANGES = ("resolved", "new", "increased", "decreased", "stable")
 
 
 def field_of(attribute: Entity) -> str:
@@ -156,7 +155,9 @@ def describe(
             fields["count"] = next((count for count in counts if count and count > 1), None)
             fields["multiple"] = any(count != 1 for count in counts)
         elif name == "change":
-            fields[name] = min(values, key=_CHANGES.index)
+            # What has shrunk is still there, whatever else has resolved.
+            kept = [v for v in values if v != "resolved" or "decreased" not in values]
+            fields[name] = min(kept, key=_CHANGES.index)
         elif name == "intervention":
             fields[name] = "removed" if "removed" in values else "biopsy"
         elif name in ("calcified", "juxtapleural"):
