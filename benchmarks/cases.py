@@ -34,8 +34,8 @@ def show_plain_svm(out: str) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as out:
         labels = ["--labels", TCGA, "--label-column", "lung", "--prevalence", "0.008"]
-        if status := main(["extract", TCGA, "-o", out, "--patient-column", "id", "-q"]) or main(
-            ["cases", "evaluate", out, *labels, *sys.argv[1:]]
-        ):
+        extract = ["extract", TCGA, "-o", out, "--patient-column", "id", "-q"]
+        evaluate = ["cases", "evaluate", out, *labels, *sys.argv[1:]]
+        if status := main(extract) or main(evaluate):
             sys.exit(status)
         show_plain_svm(out)

@@ -15,6 +15,7 @@ from rad_ie.synopsis import write_synopsis
 from rad_ie.words import Words
 
 FINDING = "FINDING"
+_ENT_COLUMNS = [ENT_IOB, ENT_TYPE]
 # spaCy's values of ENT_IOB.
 _INSIDE, _OUTSIDE, _BEGINS = 1, 2, 3
 FLAGS = {
@@ -129,12 +130,12 @@ def set_entities(doc: Doc, entities: Iterable[Entity]) -> None:
         marks[start:end] = [_BEGINS] + [_INSIDE] * (end - start - 1)
         labels[start:end] = [doc.vocab.strings.add(entity["label"])] * (end - start)
     array = np.array([marks, labels], np.uint64).T
-    doc.from_array([ENT_IOB, ENT_TYPE], array)
+    doc.from_array(_ENT_COLUMNS, array)
     words_of(doc).entities = array.tobytes(), ordered
 
 
 def _ents_digest(doc: Doc) -> bytes:
-    return doc.to_array([ENT_IOB, ENT_TYPE]).tobytes()
+    return doc.to_array(_ENT_COLUMNS).tobytes()
 
 
 def entities_of(doc: Doc) -> list[Entity]:

@@ -211,7 +211,8 @@ def _weigh(entity: Entity, flags: list[str], hinted: set[str], persists: bool) -
     ruled = flags[0] if flags else "present"
     for name in FLAGS.keys() - hinted - {ruled}:
         odds[name] /= _UNHINTED_ODDS
-    odds["absent"] *= ruled == "absent" or not persists
+    if persists and ruled != "absent":
+        odds["absent"] = 0.0
     odds[ruled] *= _OVERRULE_ODDS
     best = max(odds, key=odds.__getitem__)
     entity["score"] *= odds[best] / (sum(odds.values()) or 1)
