@@ -113,6 +113,14 @@ def test_report_fields(nlp, text, fields):
         ("segments 3 and 6 of the left lung", "lung", ["LUL", "LLL"]),
         ("all lobes of the left lung", "lung", ["LUL", "LLL"]),
         ("all lobes", "lung", ["RUL", "LUL", "RML", "RLL", "LLL"]),
+        ("S4 on the right and S10 on the left", "lung", ["RML", "LLL"]),
+        ("segments 2 and 6 of the right lung and 1+2 of the left", "lung", ["RUL", "RLL", "LUL"]),
+        ("the lower lobes and segment 2 of the right lung", "lung", ["RLL", "LLL", "RUL"]),
+        ("superior and lateral basal segments of the left lower lobe", "lung", ["LLL"]),
+        ("lower part of the upper lobe of the left lung", "lung", ["LUL"]),
+        ("3rd and sixth segments of the right lung", "lung", ["RUL", "RLL"]),
+        ("segment 10L", "lung", ["LLL"]),
+        ("S2 l.dx.", "lung", ["RUL"]),
         ("around the areola", "breast", ["periareolar"]),
         ("inferior lingula", "lung", ["LUL"]),
         ("right apex", "lung", ["RUL"]),
@@ -138,6 +146,11 @@ def test_sites(text, organ, sites):
         ("Left rib fracture. The contralateral right lung.", "right", []),
         ("The left breast is denser than the other side.", "left", []),
         ("The contralateral lung.", None, []),
+        ("A scar in the left upper lobe. In that lobe.", "left", ["LUL"]),
+        ("A scar in the left upper lobe. In the opposite upper lobe.", "right", ["RUL"]),
+        ("A cyst of the left breast. Right beside it, a clip.", "left", []),
+        ("A cyst of the left breast. On the right beside the scar.", "right", []),
+        ("Right greater than left.", "bilateral", []),
     ],
 )
 def test_a_place_may_lean_on_an_earlier_one(text, side, sites):
@@ -146,7 +159,7 @@ def test_a_place_may_lean_on_an_earlier_one(text, side, sites):
 
 
 def test_the_lower_lobes_are_both_whatever_side_another_sentence_gives():
-    assert places.sites_of([["lower", "lobe", "plural"]], "lung", "left") == ["RLL", "LLL"]
+    assert places.sites_of(values("lower lobes", "LOCATION"), "lung", "left") == ["RLL", "LLL"]
 
 
 def test_a_sites_own_terms_give_findings_and_are_saved(tmp_path):

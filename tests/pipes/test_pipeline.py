@@ -11,6 +11,7 @@ import spacy
 from rad_ie.labels.markup import parse_report
 from rad_ie.labels.references import make_reference
 from rad_ie.pipes.report.cancer import cancer_fields
+from rad_ie.pipes.state import entities_of
 from spacy.tokens import DocBin
 
 CASES = [
@@ -99,6 +100,9 @@ def test_lung_nodules(nlp, text, findings):
             "A 9 mm liver lesion. A metastasis is not to be excluded.",
             {"suspected_sites": ["liver"]},
         ),
+        ("Pathology showed 0 of 14 lymph nodes positive.", {"metastatic_sites": []}),
+        ("Pathology showed 10 of 14 lymph nodes positive.", {"metastatic_sites": ["lymph_node"]}),
+        ("CT. Complete regression of the bone metastases.", {"metastatic_sites": ["bone"]}),
         ("Colonoscopy. The caecum was not reached.", {"extent": None}),
         ("Scope passed to the caecum. The terminal ileum was not intubated.", {"extent": "cecum"}),
         (
@@ -145,6 +149,12 @@ KNOWN = "History: [lung](at:lung 1) [cancer](cancer 1 lung historical).\nFinding
             "Prostate. [Carcinoma](cancer 1 lung) in the [left apex](at:LUL 1).",
             {"lung_cancer": None},
         ),
+        (
+            "A [neoplastic](cause:neoplasm 1) lung [mass](mass 1 lung), with "
+            "[rib](at:bone 2) [metastases](metastasis 2 bone).",
+            {"lung_cancer": "suspected"},
+        ),
+        ("Resected bronchial [cancer](cancer 1 unknown historical).", {"lung_cancer": "history"}),
         ("A lung [GGN](nodule 1 lung), perhaps [AAH](cause:neoplasm 1).", {"lung_cancer": None}),
         (
             "The [nodules](nodule 1 lung) and the [rib](at:bone 2) defect are "
@@ -156,6 +166,22 @@ KNOWN = "History: [lung](at:lung 1) [cancer](cancer 1 lung historical).\nFinding
 def test_cancer_fields_follow_from_the_findings(nlp, markup, fields):
     report = nlp.get_pipe("rad_report")(make_reference(parse_report(markup)))._.report.to_dict()
     assert {name: report[name] for name in fields} == fields
+
+
+def test_an_example_does_not_give_its_side_to_the_group(nlp):
+    (group,) = nlp("Many nodules in the lungs, the largest 8 mm in the left lower lobe.")._.findings
+    assert (group.side, group.sites) == ("bilateral", ["LLL"])
+
+
+def test_a_labelled_summary_leaves_each_finding_its_side():
+    reference = make_reference(
+        parse_report(
+            "A [RUL](at:RUL 1) [nodule](nodule 1 lung). A [LLL](at:LLL 2) [nodule](nodule 2 lung). "
+            "Impression: [bilateral](at:bilateral 1,2) [nodules](nodule 1,2 lung)."
+        )
+    )
+    mentions = [entity for entity in entities_of(reference) if entity["label"] == "FINDING"]
+    assert [mention["side"] for mention in mentions] == ["right", "left", "bilateral"]
 
 
 def test_side_and_size_carry_across_sentences(nlp):

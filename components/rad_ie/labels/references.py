@@ -111,14 +111,21 @@ def _align(doc: Doc, tags: list[Tag]) -> list[tuple[Tag, Entity]]:
     return aligned
 
 
-def _carry(doc: Doc, tags: list[Tag], aligned: list[tuple[Tag, Entity]]) -> None:
-    """Give each mention its finding's side, and link a carried site to the place that names it."""
-    sides: dict[int, set[str]] = defaultdict(set)
+def _sides(tags: list[Tag]) -> dict[int, set[str]]:
+    """A finding's own places outrank those that it shares, as the "both lungs" of a summary."""
+    own: dict[int, set[str]] = defaultdict(set)
+    shared: dict[int, set[str]] = defaultdict(set)
     for tag in tags:
         values = (*tag.values, *tag.carried) if tag.is_mention or tag.label == "at" else ()
-        for number in tag.numbers:
-            sides[number] |= {*SIDES} & {*values} | places.side_of_lobes(values)
-    entities = entities_of(doc)
+        if named := {*SIDES} & {*values} | places.side_of_lobes(values):
+            for number in tag.numbers:
+                (own if len(tag.numbers) == 1 else shared)[number] |= named
+    return shared | own
+
+
+def _carry(doc: Doc, tags: list[Tag], aligned: list[tuple[Tag, Entity]]) -> None:
+    """Give each mention its finding's side, and link a carried site to the place that names it."""
+    sides, entities = _sides(tags), entities_of(doc)
     for tag, mention in aligned:
         if not tag.is_mention:
             continue

@@ -68,10 +68,12 @@ def _places(
     locations: list[Entity], organ: str | None, carried: str | None, has_size: bool
 ) -> dict[str, Any]:
     sides = {side for e in locations if (side := places.side_of(e["value"] or ()))}
+    # An example's side is not the group's: "nodules in the lungs, the largest on the left".
+    of_group = [e["value"] or () for e in locations if e.get("role") != "example"]
     if (
         organ in ("lung", "breast")
-        and not sides
-        and any("plural" in (e["value"] or ()) for e in locations)
+        and not any(map(places.side_of, of_group))
+        and any("plural" in atoms and not (sides and "lobe" in atoms) for atoms in of_group)
     ):
         sides = {"bilateral"}
     side = places.combine_sides(sides) or carried

@@ -162,6 +162,8 @@ class RadContext(UserRules):
                     entity, flags, hints[entity["sentence"]], entity["sentence"] in persisting
                 )
                 flags = _in_indication(doc, entity, flags, "uncertain" in reading)
+                if count := _count_of_none(doc, entity):
+                    flags, cues["absent"] = ["absent"], count
             for name in flags:
                 setattr(span_of(doc, entity)._, FLAGS[name], True)
             if flags:
@@ -193,6 +195,17 @@ def _unspoken_cues(doc: Doc, entity: Entity, has_cue: bool) -> dict[str, tuple[i
             names += lexicon.phrases("listed_conditions").values(own)
         cues |= dict.fromkeys(names, (entity["start"], entity["end"]))
     return cues
+
+
+def _count_of_none(doc: Doc, entity: Entity) -> tuple[int, int] | None:
+    """Find the "0 of 12" of "0 of 12 nodes positive". The encoder hardly tells digits apart."""
+    if (entity["value"], entity.get("organ")) != ("metastasis", "lymph_node"):
+        return None
+    words, sentence = words_of(doc), sentences_of(doc)[entity["sentence"]]
+    edges = words.offsets(sentence["first"], sentence["last"])
+    counts = list(lexicon.pattern("node_count").finditer(words.folded, *edges))
+    is_none = len(counts) == 1 and counts[0]["positive"] in ("0", "zero", "none")
+    return counts[0].span() if is_none else None
 
 
 def _in_indication(doc: Doc, entity: Entity, flags: list[str], is_hedged: bool) -> list[str]:

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from rad_ie import lexicon
 from rad_ie.vocabulary import CANCER_TYPES, SPREAD_SITES
+from rad_ie.words import split_words
 
 Findings = list[dict[str, Any]]
 
@@ -19,6 +21,19 @@ def _status(names: dict[str, str], stated: set[str]) -> str | None:
     return next((name for assertion, name in names.items() if assertion in stated), None)
 
 
+def _could_be_the_neoplasm(finding: dict[str, Any]) -> bool:
+    """Spread to another organ doesn't say what a lung lesion is."""
+    is_elsewhere = finding["type"] == "metastasis" and finding["organ"] not in ("lung", None)
+    return finding["type"] in CANCER_TYPES and finding["assertion"] != "absent" and not is_elsewhere
+
+
+def _has_gone(finding: dict[str, Any]) -> bool:
+    return finding["assertion"] == "absent" and (
+        finding["change"] == "resolved"
+        or not lexicon.word_set("vanishing").isdisjoint(split_words(finding["cue"] or ""))
+    )
+
+
 def _lung_cancer(findings: Findings) -> str | None:
     in_lung = [finding for finding in findings if finding["organ"] == "lung"]
 
@@ -30,7 +45,7 @@ def _lung_cancer(findings: Findings) -> str | None:
         # It is still there if it has come back, or its mass is seen and not in doubt.
         seen = relapse or assertions("mass")
         stated |= seen & {"present"}
-    elif not any(f["type"] in CANCER_TYPES and f["assertion"] != "absent" for f in findings):
+    elif not any(map(_could_be_the_neoplasm, findings)):
         # "Of neoplastic nature" names no cancer. Of ground glass, it may mean a precursor.
         solid = (f for f in in_lung if f["solidity"] != "ground_glass")
         stated |= {"uncertain" for f in solid if "neoplasm" in f["causes"]}
@@ -38,9 +53,15 @@ def _lung_cancer(findings: Findings) -> str | None:
 
 
 def cancer_fields(findings: Findings) -> dict[str, Any]:
+    # The patient has had a metastasis that has gone.
+    spread = [
+        (f["organ"], "historical" if _has_gone(f) else f["assertion"])
+        for f in findings
+        if f["type"] == "metastasis"
+    ]
+
     def sites(*assertions: str) -> list[str]:
-        spread = (f for f in findings if f["type"] == "metastasis" and f["assertion"] in assertions)
-        organs = (finding["organ"] for finding in spread if finding["organ"])
+        organs = (organ for organ, assertion in spread if organ and assertion in assertions)
         return list(dict.fromkeys(o if o in SPREAD_SITES else "other" for o in organs))
 
     recurrence = {f["assertion"] for f in findings if f["type"] == "recurrence"}

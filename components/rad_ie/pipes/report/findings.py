@@ -19,7 +19,7 @@ from rad_ie.pipes.state import (
     state,
     words_of,
 )
-from rad_ie.pipes.values import describe, field_of, implied_by, is_plural, words_in
+from rad_ie.pipes.values import describe, field_of, implied_by, is_plural
 from rad_ie.schema import Finding
 from rad_ie.vocabulary import CANCER_TYPES, SIDES, SITES
 
@@ -78,7 +78,9 @@ class FindingBuilder:
 
     def _cancer_organs(self, unit: Unit) -> list[str | None]:
         mention = self.entities[unit["mention"]]
-        implied = implied_by(tuple(words_in(self.words, mention)))
+        implied = implied_by(
+            tuple(self.words.lower[max(mention["first"] - 1, 0) : mention["last"]])
+        )
         if mention["value"] == "cancer" and (
             named := [k for k in implied if k.startswith("organ")]
         ):
