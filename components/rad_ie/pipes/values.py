@@ -73,7 +73,7 @@ def _places(
     if (
         organ in ("lung", "breast")
         and not any(map(places.side_of, of_group))
-        and any("plural" in atoms and not (sides and "lobe" in atoms) for atoms in of_group)
+        and any("plural" in atoms and "lobe" not in atoms for atoms in of_group)
     ):
         sides = {"bilateral"}
     side = places.combine_sides(sides) or carried

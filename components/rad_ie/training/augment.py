@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rad_ie.labels.markup import LabelledReport, Tag
 from rad_ie.training.lengthen import Lengthener
+from rad_ie.training.strangers import Strangers
 
 _SYNONYMS = {
     phrase: group
@@ -60,6 +61,7 @@ class Augmenter:
     def __init__(self, reports: list[LabelledReport], seed: int = 0, mirror: bool = True) -> None:
         self.random, self.mirror = random.Random(seed), mirror
         self._lengthen = Lengthener(reports, self.random)
+        self._add_stranger = Strangers(reports, self.random)
         terms = defaultdict(list)
         for report in reports:
             for tag in report.tags:
@@ -115,7 +117,7 @@ class Augmenter:
         return text.upper() if draw < 0.15 and text.isascii() else text
 
     def __call__(self, report: LabelledReport) -> LabelledReport:
-        report = self._lengthen(report)
+        report = self._lengthen(self._add_stranger(report))
         pieces: list[Piece] = []
         position = 0
         for tag in report.tags:

@@ -14,7 +14,7 @@ _BREAK = re.compile(
 )
 _SENTENCE = re.compile(r"(?<=\. )[A-Z][a-z][^.:\n]{20,200}\.(?= )")
 # Such a sentence would speak of the finding before it, or change what the report is about.
-_LEANS = re.compile(
+LEANS = re.compile(
     r"\b(?:this|these|it|its|they|such|findings?|appearances?|picture|image|pattern|changes?"
     r"|compar\w+|previous\w*|otherwise)\b",
     re.I,
@@ -30,7 +30,7 @@ _NOUN = re.compile(r"(?:nodule|mass|lesion|polyp|cyst)(?=e?s?$)")
 _JOIN, _PAD, _NAME, _REACH = 0.12, 0.3, 0.35, 40
 
 
-def _splice(report: LabelledReport, start: int, end: int, words: str) -> LabelledReport:
+def splice(report: LabelledReport, start: int, end: int, words: str) -> LabelledReport:
     """Replace untagged text."""
     shift = len(words) - (end - start)
     tags = [
@@ -60,7 +60,7 @@ def _named(report: LabelledReport, pronoun: re.Match[str]) -> LabelledReport:
     if not noun or last.numbers != after[0].numbers:
         return report
     words = f"{pronoun['largest'] or 'The'} {noun[0]}"
-    report, end = _splice(report, *pronoun.span(), words), pronoun.start() + len(words)
+    report, end = splice(report, *pronoun.span(), words), pronoun.start() + len(words)
     mention = replace(last, label=noun[0], start=end - len(noun[0]), end=end, carried=())
     return replace(report, tags=sorted([*report.tags, mention], key=lambda tag: tag.start))
 
@@ -72,7 +72,7 @@ class Lengthener:
         for report in reports:
             if report.domain in _PADDED_DOMAINS:
                 sentences = (match[0] for match in _untagged(report, _SENTENCE))
-                self._asides[report.domain] += [s for s in sentences if not _LEANS.search(s)]
+                self._asides[report.domain] += [s for s in sentences if not LEANS.search(s)]
 
     def __call__(self, report: LabelledReport) -> LabelledReport:
         chance, asides = self._chance, self._asides[report.domain]
@@ -83,8 +83,8 @@ class Lengthener:
             start, end = match.span()
             if (draw := chance.random()) < _JOIN:
                 text = report.text[:end] + report.text[end].lower() + report.text[end + 1 :]
-                report = _splice(replace(report, text=text), start, end, chance.choice(_JOINERS))
+                report = splice(replace(report, text=text), start, end, chance.choice(_JOINERS))
             elif draw < _JOIN + _PAD and asides:
                 chosen = " ".join(chance.choices(asides, k=chance.randint(1, 2)))
-                report = _splice(report, start, end, f". {chosen} ")
+                report = splice(report, start, end, f". {chosen} ")
         return report

@@ -65,6 +65,8 @@ def _choose(doc: Doc) -> list[int]:
             or (is_near and "near" in triggers)
             or (is_in_reach and not late.isdisjoint(triggers))
         )
+        # Though it may explain it: "Large heart, with pulmonary oedema."
+        follows |= latest is not None and is_in_reach and "cause" in triggers & late
         # No later sentence describes what "No mass." denies.
         is_denial = lower[sentence["body"] : sentence["last"]][:1] == ["no"]
         if names and not (is_denial and triggers.isdisjoint(("after", "near", "measure"))):

@@ -192,9 +192,10 @@ def training_pairs(doc: Doc) -> tuple[Pairs, np.ndarray]:
         if len(rows := attachment_pairs(layout)):
             pairs.append(rows)
             features.append(attachment_features(layout, rows))
-            for a, m in rows.tolist():
-                side = layout.side[a] == f.SIDE[entities[m].get("side")] if layout.side[a] else -1
-                targets.append((a in attached[m], side, -1, -1))
+            targets += [
+                (a in attached[m], gold.gives_side(layout, a, m, attached[m]), -1, -1)
+                for a, m in rows.tolist()
+            ]
         if len(rows := sibling_pairs(layout, attached)):
             pairs.append(rows[:, :2])
             features.append(sibling_features(layout, rows, attached))

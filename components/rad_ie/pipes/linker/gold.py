@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from dataclasses import replace
 
+from rad_ie.pipes.features import SIDE
 from rad_ie.pipes.linker.attachment import INDIVIDUATING, Layout
 from rad_ie.pipes.linker.joining import COVERED, COVERS, DISTINCT, SAME
 from rad_ie.pipes.linker.units import Unit, split
@@ -47,6 +48,17 @@ def gold_attachments(entities: list[Entity]) -> dict[int, list[int]]:
         for mention in chosen - {index}:
             attached[mention].append(index)
     return attached
+
+
+def gives_side(layout: Layout, place: int, mention: int, attributes: list[int]) -> int:
+    """Return -1 where the mention's sentence settles it: another would agree only by chance."""
+    sentence = layout.sentence[mention]
+    if not layout.side[place] or (
+        layout.sentence[place] != sentence
+        and any(layout.side[own] and layout.sentence[own] == sentence for own in attributes)
+    ):
+        return -1
+    return layout.side[place] == SIDE[layout.entities[mention].get("side")]
 
 
 def are_apart(entities: list[Entity], a: int, b: int) -> bool:
