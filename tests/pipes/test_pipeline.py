@@ -173,6 +173,14 @@ def test_an_example_does_not_give_its_side_to_the_group(nlp):
     assert (group.side, group.sites) == ("bilateral", ["LLL"])
 
 
+def test_a_list_of_sizes_shares_its_one_place(nlp):
+    doc = nlp("Colonoscopy. Two polyps (4 and 7 mm) in the sigmoid colon were removed.")
+    assert [(f.size_mm, f.sites) for f in doc._.findings] == [
+        ([4], ["sigmoid"]),
+        ([7], ["sigmoid"]),
+    ]
+
+
 def test_a_labelled_summary_leaves_each_finding_its_side():
     reference = make_reference(
         parse_report(

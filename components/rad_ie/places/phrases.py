@@ -78,6 +78,8 @@ def find_places(words: Sequence[str]) -> list[Run]:
     for *_, atoms in runs:
         if _is_both_lobes(earlier, atoms):
             atoms.append("bilateral")
+        elif atoms[-2:] == ["middle", "lobe"] and _SIDED.isdisjoint(atoms):
+            atoms.append("right")
         earlier = atoms
     return runs
 

@@ -24,8 +24,8 @@ from rad_ie.pipes.values import field_of, is_plural, read_count, words_in
 from rad_ie.vocabulary import CANCER_TYPES, DESCRIPTORS
 
 ATTACH, APART = 0, 1
-# The bit of an entity's marker that says "another" or the like comes just before it.
-FOLLOWS_OTHER = 1
+# The bits of an entity's marker that say "another", or "the largest", comes just before it.
+FOLLOWS_OTHER, SINGLES_OUT = 1, 4
 # Only these can tell one finding from another under the same noun.
 INDIVIDUATING = ("size_mm", "location", "clock", "distance_cm")
 ATTRIBUTES = {"LOCATION", "MEASURE", "CLOCK", "COUNT", "DATE", *map(str.upper, DESCRIPTORS)}
@@ -99,7 +99,7 @@ class Layout:
         return (
             FOLLOWS_OTHER * (not lexicon.word_set("others").isdisjoint(lead))
             + 2 * (not lexicon.word_set("anaphors").isdisjoint(lead))
-            + 4 * (not lexicon.word_set("superlatives").isdisjoint(lead))
+            + SINGLES_OUT * (not lexicon.word_set("superlatives").isdisjoint(lead))
             + 8 * ("the" in lead)
         )
 

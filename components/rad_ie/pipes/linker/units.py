@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rad_ie.pipes.linker.attachment import INDIVIDUATING, Layout
+from rad_ie.pipes.linker.attachment import INDIVIDUATING, SINGLES_OUT, Layout
 from rad_ie.pipes.pairs import feature_rows
 from rad_ie.pipes.values import describe, field_of, words_in
 from rad_ie.vocabulary import CANCER_TYPES
@@ -50,8 +50,13 @@ def split(
     if len(seeds) < 2:
         return [attributes]
     parts: list[list[int]] = [[] for _ in seeds]
+    # The one place of "two polyps, 3 and 5 mm, in the sigmoid" is that of both.
+    located = [index for index in attributes if layout.entities[index]["label"] == "LOCATION"]
+    is_bare_list = seeds[-1] - seeds[0] == len(seeds) - 1
+    has_one_place = len(located) == 1 and not layout.marker[located[0]] & SINGLES_OUT
     for index in attributes:
-        scores = [0.0 if index == seed else apart(index, seed) for seed in seeds]
+        is_shared = is_bare_list and has_one_place and index in located
+        scores = [0.0 if index == seed or is_shared else apart(index, seed) for seed in seeds]
         homes = [p for p, s in zip(parts, scores, strict=True) if s <= max(0.5, min(scores))]
         # The "two" of "two nodules, 4 and 6 mm" counts neither.
         if layout.entities[index]["label"] != "COUNT" or len(homes) == 1:

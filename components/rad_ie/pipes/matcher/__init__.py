@@ -66,9 +66,9 @@ class RadMatcher(UserRules):
         yield from procedure.find_withdrawal_times(words)
         yield from procedure.find_boston_scores(words)
         yield from procedure.find_devices(words)
-        yield from dates.find_dates(words, self.day_first)
+        yield from (found_dates := list(dates.find_dates(words, self.day_first)))
         yield from measures.find_clocks(words)
-        yield from measures.find_measures(words)
+        yield from measures.find_measures(words, found_dates)
         yield from procedure.find_doses(words)
         found = {
             words.offsets(own["first"] + first, own["first"] + last): atoms

@@ -76,20 +76,36 @@ def _listed_before(name: str, text: str, start: int) -> Iterator[tuple[int, int]
         yield listed.span("number")
 
 
-def find_measures(words: Words) -> Iterator[Match]:
+def _is_two_sizes(text: str, start: int, to: re.Match[str], end: int, unit: str) -> bool:
+    """A range rises, and doesn't follow "from"."""
+    first = _millimetres(text[start : start + to.start()], unit)
+    return bool(before("from_to", text, start)) or first > _millimetres(
+        text[start + to.end() : end]
+    )
+
+
+def find_measures(words: Words, dates: list[Match]) -> Iterator[Match]:
+    """The year of "from 9 mm in 2020 to 12 mm" is no part of a size."""
     text = words.folded
+    hidden = [(date.start, date.end) for date in dates]
+    hidden += [match.span() for match in lexicon.pattern("listed_segment").finditer(text)]
+    if hidden:
+        letters = list(text)
+        for start, end in hidden:
+            letters[start:end] = "#" * (end - start)
+        text = "".join(letters)
     for name in ("measure", "spelled_measure"):
         for match in lexicon.pattern(name).finditer(text):
             start, end = match.span()
             start += match[0][0].isspace()
             unit = "cm" if re.search(r"cm|centi", match[0]) else "mm"
             to = re.search(r"\s+to\s+", text[start:end])
-            if to and before("from_to", text, start):
+            if to and _is_two_sizes(text, start, to, end, unit):
                 # "Grown from 9 to 13 mm" is two sizes, and the model says which is today's.
                 yield _measure(text, start, start + to.start(), unit)
                 yield _measure(text, start + to.end(), end)
                 continue
-            yield _measure(text, start, end)
+            yield _measure(text, start, end, unit)
             spans = list(_listed_before("listed_number", text, start))
             # A comma alone lists nothing: "image 4, 6 mm".
             if spans and re.search("and|&", text[spans[0][1] : start]):
