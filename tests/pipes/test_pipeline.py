@@ -57,7 +57,7 @@ def test_an_impression_does_not_count_twice(nlp):
 
 def test_spread_to_an_organ_that_the_schema_does_not_list_is_other():
     spread = [{"type": "metastasis", "assertion": "present", "organ": o} for o in ("colon", "cns")]
-    assert cancer_fields(spread)["metastatic_sites"] == ["other", "cns"]
+    assert cancer_fields(spread, "")["metastatic_sites"] == ["other", "cns"]
 
 
 @pytest.mark.parametrize(
@@ -155,6 +155,7 @@ KNOWN = "History: [lung](at:lung 1) [cancer](cancer 1 lung historical).\nFinding
             {"lung_cancer": "suspected"},
         ),
         ("Resected bronchial [cancer](cancer 1 unknown historical).", {"lung_cancer": "history"}),
+        ("A lung [mass](mass 1 lung), a [benign tumour](cause:neoplasm 1).", {"lung_cancer": None}),
         ("A lung [GGN](nodule 1 lung), perhaps [AAH](cause:neoplasm 1).", {"lung_cancer": None}),
         (
             "The [nodules](nodule 1 lung) and the [rib](at:bone 2) defect are "

@@ -70,7 +70,7 @@ class RadReport:
             **_date_fields(doc, labelled["DATE"], modalities),
             **breast_fields(doc, labelled, findings),
             **procedure_fields(doc, labelled),
-            **cancer_fields(findings),
+            **cancer_fields(findings, words_of(doc).text),
         )
         state(doc).update(findings=findings, report=vars(report))
         if not self.keep_tensor:

@@ -34,7 +34,14 @@ def _has_gone(finding: dict[str, Any]) -> bool:
     )
 
 
-def _lung_cancer(findings: Findings) -> str | None:
+def _may_be_malignant(finding: dict[str, Any], text: str) -> bool:
+    if "neoplasm" not in finding["causes"]:
+        return False
+    said = " ".join(text[start:end] for start, end in finding["evidence"]["causes"])
+    return lexicon.word_set("no_lung_cancer").isdisjoint(split_words(said))
+
+
+def _lung_cancer(findings: Findings, text: str) -> str | None:
     in_lung = [finding for finding in findings if finding["organ"] == "lung"]
 
     def assertions(kind: str) -> set[str]:
@@ -48,11 +55,11 @@ def _lung_cancer(findings: Findings) -> str | None:
     elif not any(map(_could_be_the_neoplasm, findings)):
         # "Of neoplastic nature" names no cancer. Of ground glass, it may mean a precursor.
         solid = (f for f in in_lung if f["solidity"] != "ground_glass")
-        stated |= {"uncertain" for f in solid if "neoplasm" in f["causes"]}
+        stated |= {"uncertain" for f in solid if _may_be_malignant(f, text)}
     return _status(_LUNG_CANCER, stated)
 
 
-def cancer_fields(findings: Findings) -> dict[str, Any]:
+def cancer_fields(findings: Findings, text: str) -> dict[str, Any]:
     # The patient has had a metastasis that has gone.
     spread = [
         (f["organ"], "historical" if _has_gone(f) else f["assertion"])
@@ -67,7 +74,7 @@ def cancer_fields(findings: Findings) -> dict[str, Any]:
     recurrence = {f["assertion"] for f in findings if f["type"] == "recurrence"}
     certain = sites("present", "historical")
     return {
-        "lung_cancer": _lung_cancer(findings),
+        "lung_cancer": _lung_cancer(findings, text),
         "metastatic_sites": certain,
         "suspected_sites": [site for site in sites("uncertain") if site not in certain],
         "recurrence": _status(_RECURRENCE, recurrence),
