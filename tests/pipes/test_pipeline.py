@@ -102,6 +102,12 @@ def test_lung_nodules(nlp, text, findings):
         ),
         ("Pathology showed 0 of 14 lymph nodes positive.", {"metastatic_sites": []}),
         ("Pathology showed 10 of 14 lymph nodes positive.", {"metastatic_sites": ["lymph_node"]}),
+        *(
+            (f"He has metastatic {cancer}.", {"lung_cancer": "current", "metastatic_sites": []})
+            for cancer in ("lung cancer", "small cell lung cancer", "adenocarcinoma of the lung")
+        ),
+        ("He has metastatic carcinoma of the prostate.", {"metastatic_sites": []}),
+        ("She has metastatic breast cancer to the lung.", {"metastatic_sites": ["lung"]}),
         ("CT. Complete regression of the bone metastases.", {"metastatic_sites": ["bone"]}),
         ("Colonoscopy. The caecum was not reached.", {"extent": None}),
         ("Scope passed to the caecum. The terminal ileum was not intubated.", {"extent": "cecum"}),

@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 
 from rad_ie import places
 from rad_ie.lexicon.phrases import Phrases
-from rad_ie.pipes.matcher import assessments, dates, measures, procedure
+from rad_ie.pipes.matcher import assessments, dates, measures, primaries, procedure
 from rad_ie.pipes.matcher.measures import Match
 from rad_ie.pipes.rules import Rule, UserRules
 from rad_ie.pipes.state import (
@@ -70,6 +70,7 @@ class RadMatcher(UserRules):
         yield from measures.find_clocks(words)
         yield from measures.find_measures(words, found_dates)
         yield from procedure.find_doses(words)
+        yield from primaries.find_metastatic_primaries(words)
         found = {
             words.offsets(own["first"] + first, own["first"] + last): atoms
             for own in sentences_of(doc)

@@ -76,28 +76,39 @@ class FindingBuilder:
                 if not all("is_boilerplate" in mention for mention in mentions):
                     yield self._finding(organ, own, group["shared"], group["score"])
 
+    def _primary_organ(self, unit: Unit) -> str | None:
+        mention = self.entities[unit["mention"]]
+        if mention["value"] == "cancer":
+            with_adjective = self.words.lower[max(mention["first"] - 1, 0) : mention["last"]]
+            implied = (key.split() for key in implied_by(tuple(with_adjective)))
+            named = next((key[1] for key in implied if key[0] == "organ"), None)
+            if named := named or mention.get("primary"):
+                return named
+        # The model guesses the likeliest organ even where the report names none.
+        organ = mention.get("organ")
+        if organ is None and mention["value"] == "cancer" and self._is_of_one_lobe:
+            is_present = assertion_of(span_of(self.doc, mention)) == "present"
+            return "lung" if is_present else None
+        is_guess = not any(_sure_organ(self.entities[i]) == organ for i in unit["attributes"])
+        is_unsure = mention.get("score", 1.0) < _SURE_GUESS or organ not in self._named_organs
+        return None if organ in SITES and is_guess and is_unsure else organ
+
     def _cancer_organs(self, unit: Unit) -> list[str | None]:
         mention = self.entities[unit["mention"]]
-        implied = implied_by(
-            tuple(self.words.lower[max(mention["first"] - 1, 0) : mention["last"]])
-        )
-        if mention["value"] == "cancer" and (
-            named := [k for k in implied if k.startswith("organ")]
-        ):
-            return [named[0].split()[1]]
         if mention["value"] != "metastasis":
-            # The model guesses the likeliest organ even where the report names none.
-            organ = mention.get("organ")
-            if organ is None and mention["value"] == "cancer" and self._is_of_one_lobe:
-                is_present = assertion_of(span_of(self.doc, mention)) == "present"
-                return ["lung" if is_present else None]
-            is_guess = not any(_sure_organ(self.entities[i]) == organ for i in unit["attributes"])
-            is_unsure = mention.get("score", 1.0) < _SURE_GUESS or organ not in self._named_organs
-            return [None if organ in SITES and is_guess and is_unsure else organ]
-        organs = [self._place_organ(self.entities[index]) for index in unit["attributes"]]
+            return [self._primary_organ(unit)]
+        of_primary = range(mention["start"], mention.get("primary_end", 0))
+        attributes = (self.entities[index] for index in unit["attributes"])
+        organs = [self._place_organ(e) for e in attributes if e["start"] not in of_primary]
         if any(organs) and unit["mention"] in self._causes_beside_their_finding:
             organs.append("lung")
-        return list(dict.fromkeys(filter(None, organs))) or [mention.get("organ")]
+        guess = mention.get("organ")
+        if (
+            guess == mention.get("primary")
+            and unit["mention"] not in self._causes_beside_their_finding
+        ):
+            guess = None
+        return list(dict.fromkeys(filter(None, organs))) or [guess]
 
     @cached_property
     def _causes_beside_their_finding(self) -> set[int]:
