@@ -106,6 +106,11 @@ def test_lung_nodules(nlp, text, findings):
             (f"He has metastatic {cancer}.", {"lung_cancer": "current", "metastatic_sites": []})
             for cancer in ("lung cancer", "small cell lung cancer", "adenocarcinoma of the lung")
         ),
+        ("Status after chemotherapy for small cell lung cancer.", {"lung_cancer": "history"}),
+        (
+            "CT showed liver and adrenal lesions consistent with metastases.",
+            {"metastatic_sites": ["liver", "adrenal"]},
+        ),
         ("He has metastatic carcinoma of the prostate.", {"metastatic_sites": []}),
         ("She has metastatic breast cancer to the lung.", {"metastatic_sites": ["lung"]}),
         ("CT. Complete regression of the bone metastases.", {"metastatic_sites": ["bone"]}),

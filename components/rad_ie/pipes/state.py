@@ -55,7 +55,7 @@ class Entity(TypedDict):
     reads_as: NotRequired[str]
     # The classifier's probability for each assertion, which rad_context weighs against its rules.
     assertions: NotRequired[list[float]]
-    # On both nouns of "metastatic lung cancer": the organ where it began, and the phrase's end.
+    # In "metastatic lung cancer" and the like: the organ where it began, and the phrase's end.
     primary: NotRequired[str]
     primary_end: NotRequired[int]
     cue: NotRequired[list[int] | None]

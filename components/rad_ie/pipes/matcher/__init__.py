@@ -70,7 +70,7 @@ class RadMatcher(UserRules):
         yield from measures.find_clocks(words)
         yield from measures.find_measures(words, found_dates)
         yield from procedure.find_doses(words)
-        yield from primaries.find_metastatic_primaries(words)
+        yield from primaries.find_primaries(words)
         found = {
             words.offsets(own["first"] + first, own["first"] + last): atoms
             for own in sentences_of(doc)

@@ -1,4 +1,4 @@
-"""The two findings of "metastatic lung cancer", whose organ is no site of spread."""
+"""Cancers whose name holds their organ. In "metastatic lung cancer" it is no site of spread."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,9 @@ def _organ(site: list[str]) -> str:
     return places.organ_of(atoms) or next(iter(hints), "other")
 
 
-def find_metastatic_primaries(words: Words) -> Iterator[Match]:
+def find_primaries(words: Words) -> Iterator[Match]:
+    for match in lexicon.pattern("small_cell_lung_cancer").finditer(words.folded):
+        yield Match(FINDING, *match.span(), "cancer", {"primary": "lung"})
     for match in lexicon.pattern("metastatic_primary").finditer(words.folded):
         cancer, site = ("cancer", "site") if match["site"] else ("cancer_of", "of_site")
         extra = {"primary": _organ(split_words(match[site])), "primary_end": match.end()}

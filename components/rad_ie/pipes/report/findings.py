@@ -108,7 +108,24 @@ class FindingBuilder:
             and unit["mention"] not in self._causes_beside_their_finding
         ):
             guess = None
+        if not any(organs) and guess in (listed := self._organs_of_noun_before(unit["mention"])):
+            organs = listed
         return list(dict.fromkeys(filter(None, organs))) or [guess]
+
+    def _organs_of_noun_before(self, index: int) -> list[str | None]:
+        """Both organs of "liver and lung lesions, consistent with metastases"."""
+        sentence = self.entities[index]["sentence"]
+        units = [
+            unit
+            for group in state(self.doc)["groups"]
+            for unit in group["own"]
+            if unit["mention"] < index and self.entities[unit["mention"]]["sentence"] == sentence
+        ]
+        noun = max((unit["mention"] for unit in units), default=None)
+        if noun is None or self.entities[noun]["value"] in CANCER_TYPES:
+            return []
+        attributes = (i for unit in units if unit["mention"] == noun for i in unit["attributes"])
+        return [self._place_organ(self.entities[i]) for i in attributes]
 
     @cached_property
     def _causes_beside_their_finding(self) -> set[int]:
