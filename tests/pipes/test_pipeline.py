@@ -185,6 +185,11 @@ def test_an_example_does_not_give_its_side_to_the_group(nlp):
     assert (group.side, group.sites) == ("bilateral", ["LLL"])
 
 
+def test_each_item_of_a_denied_list_is_a_finding(nlp):
+    doc = nlp("Chest CT. No suspicious pulmonary nodules or micronodules.")
+    assert [(f.type, f.assertion) for f in doc._.findings] == [("nodule", "absent")] * 2
+
+
 def test_a_list_of_sizes_shares_its_one_place(nlp):
     doc = nlp("Colonoscopy. Two polyps (4 and 7 mm) in the sigmoid colon were removed.")
     assert [(f.size_mm, f.sites) for f in doc._.findings] == [

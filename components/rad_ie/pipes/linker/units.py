@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rad_ie.pipes.features import ASSERTION
 from rad_ie.pipes.linker.attachment import INDIVIDUATING, SINGLES_OUT, Layout
 from rad_ie.pipes.pairs import feature_rows
 from rad_ie.pipes.values import describe, field_of, words_in
@@ -18,7 +19,7 @@ _MOST_ANTECEDENTS, _FARTHEST = 24, 120
 _COMPARED = ("side", "sites", "size_mm", "clock", "distance_cm", "solidity", "change", "station")
 _PLACES = [_COMPARED.index(name) for name in ("side", "sites", "clock")]
 # Things with their own place are separate findings, above all where each states the other side.
-_CONFLICT, _OPPOSITE_SIDES = 2.5, 10.0
+_CONFLICT, _CERTAIN = 2.5, 10.0
 _NEITHER, _EARLIER, _LATER, _EQUAL, _WIDER, _NARROWER, _OVERLAP, _DIFFERENT = range(8)
 
 
@@ -102,7 +103,7 @@ def _agreement(earlier: frozenset[Any], later: frozenset[Any]) -> int:
 def unit_features(
     layout: Layout, units: list[Unit], rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs' features, and log odds that their places rule each other out."""
+    """Return the pairs' features, and log odds that they rule each other out."""
     values, counts = [], []
     for unit in units:
         mention = layout.entities[unit.mention]
@@ -165,4 +166,11 @@ def unit_features(
     conflicts = (agreements[:, _PLACES] == _DIFFERENT).any(1)
     states_side = np.array([layout.side[unit.attributes].any() for unit in units])
     opposed = (agreements[:, _PLACES[0]] == _DIFFERENT) & states_side[i] & states_side[j]
-    return feature_rows(columns, JOIN), np.where(opposed, _OPPOSITE_SIDES, _CONFLICT * conflicts)
+    # Each item of a denied list is a finding: "no nodules or micronodules".
+    listed = (
+        (layout.sentence[a] == layout.sentence[b])
+        & same_assertion
+        & (layout.assertion[a] == ASSERTION["absent"])
+        & (agreements[:, -1] != _EQUAL)
+    )
+    return feature_rows(columns, JOIN), np.where(opposed | listed, _CERTAIN, _CONFLICT * conflicts)
