@@ -19,6 +19,7 @@ def values(text, label, nlp=None):
         ("grown from 0.9 to 1.3 cm", [[9], [13]]),
         ("from 12 mm on 5/28/2019 to 6 mm", [[12], [6]]),
         ("from 14 mm in 2020 to 23 mm", [[14], [23]]),
+        ("ranging in size from 2 to 11 mm", [[11]]),
         ("shrunk (15 mm to 9 mm)", [[15], [9]]),
         ("segment 8 - 3 mm", [[3]]),
         ("previously 7 mm\n* 8 mm nodule\n- 4 mm nodule", [[7], [8], [4]]),
@@ -160,6 +161,8 @@ def test_sites(text, organ, sites):
         ("A cyst of the left breast. Right beside it, a clip.", "left", []),
         ("A cyst of the left breast. On the right beside the scar.", "right", []),
         ("A scar in the middle lobe. Contralateral upper lobe.", "left", ["LUL"]),
+        ("A mass in the right lung. Left rib fracture. In the opposite lung.", "left", []),
+        ("A mass in the right lung, by the left atrium. On the opposite side.", "left", []),
         ("Right greater than left.", "bilateral", []),
     ],
 )

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from rad_ie import lexicon
 from rad_ie.places import segments
-from rad_ie.places.atoms import LEVELS, Atoms, side_of
+from rad_ie.places.atoms import LEVELS, Atoms, organ_of, side_of
 
 # A phrase's first word, the one after its last, and its atoms.
 Run = tuple[int, int, list[str]]
@@ -107,10 +107,14 @@ def resolve_references(phrases: Iterable[list[str]]) -> Iterator[list[str]]:
     """Give "the other breast" its side and "the same lobe" its place, from the phrases before.
     "All lobes" are on both sides, unless the phrase goes on to name one."""
     meanings = {"any_side": ["bilateral"]}
+    # "The other lung" is not the one across from a rib that was named since.
+    by_organ: dict[str | None, dict[str, list[str]]] = {}
     for atoms in phrases:
-        side = side_of(atoms)
-        yield atoms if side else [a for atom in atoms for a in meanings.get(atom, [atom])]
+        side, organ = side_of(atoms), organ_of(atoms)
+        own = meanings | by_organ[organ] if organ and organ in by_organ else meanings
+        yield atoms if side else [a for atom in atoms for a in own.get(atom, [atom])]
         if side in _OPPOSITE:
-            meanings |= {"same_side": [side], "other_side": [_OPPOSITE[side]]}
+            by_organ[organ] = {"same_side": [side], "other_side": [_OPPOSITE[side]]}
+            meanings |= by_organ[organ]
         if not _PARTS.isdisjoint(atoms):
             meanings["same_place"] = atoms

@@ -34,6 +34,8 @@ _REACH, _LONG_REACH = (5, 3), (60, 10)
 _MOST_IN_SENTENCE, _MOST_AHEAD, _MOST_CARRIED, _MOST_COMPARED = 8, 2, 3, 24
 _LONGEST_FRAGMENT = 7
 _POSSIBLE, _SURER, _VERY_SURE = 0.2, 0.6, 0.9
+# A cause's odds are spread over the mentions of its finding.
+_LIKELY_CAUSE = 0.35
 _DISTANCES = np.array([1, 2, 3, 4, 6, 9, 13, 19, 28, 45, 80, 160])
 
 
@@ -221,7 +223,11 @@ def _likely_pairs(
 ) -> set[tuple[int, int]]:
     """The NER tags a descriptor because it describes something. So where two mentions of its
     sentence split the odds, the likelier takes it."""
-    likely = {pair for pair, score in scores.items() if score > 0.5}
+    likely = {
+        (a, m)
+        for (a, m), score in scores.items()
+        if score > 0.5 or (score > _LIKELY_CAUSE and field_of(entities[a]) == "causes")
+    }
     placed = {attribute for attribute, _ in likely}
     doubtful = [
         (score, a, m) for (a, m), score in scores.items() if score > _POSSIBLE and a not in placed
@@ -237,8 +243,8 @@ def _likely_pairs(
 def choose_attachments(
     layout: Layout, scores: dict[tuple[int, int], float]
 ) -> dict[int, list[int]]:
-    """Map each mention to its attributes. One from another sentence must be surer, and very sure
-    to add a size or a place where the mention's own sentence gives one."""
+    """Map each mention to its attributes. One from another sentence, a cause aside, must be surer,
+    and very sure to add a size or a place where the mention's own sentence gives one."""
     entities = layout.entities
     likely = [(a, m, field_of(entities[a])) for a, m in sorted(_likely_pairs(entities, scores))]
     local = {(a, m) for a, m, _ in likely if entities[a]["sentence"] == entities[m]["sentence"]}
@@ -247,7 +253,8 @@ def choose_attachments(
     for a, m, field in likely:
         if "is_denied" in entities[a] and (field == "change" or layout.assertions[m] != "absent"):
             continue
-        if (a, m) in local or scores[a, m] > (_VERY_SURE if (m, field) in filled else _SURER):
+        needed = _VERY_SURE if (m, field) in filled else _SURER
+        if (a, m) in local or field == "causes" or scores[a, m] > needed:
             attached[m].append(a)
     return attached
 

@@ -77,11 +77,11 @@ def _listed_before(name: str, text: str, start: int) -> Iterator[tuple[int, int]
 
 
 def _is_two_sizes(text: str, start: int, to: re.Match[str], end: int, unit: str) -> bool:
-    """A range rises, and doesn't follow "from"."""
+    """A range rises, and follows "from" only in "ranging from"."""
     first = _millimetres(text[start : start + to.start()], unit)
-    return bool(before("from_to", text, start)) or first > _millimetres(
-        text[start + to.end() : end]
-    )
+    if first > _millimetres(text[start + to.end() : end]):
+        return True
+    return bool(before("from_to", text, start)) and not before("ranging", text, start)
 
 
 def find_measures(words: Words, dates: list[Match]) -> Iterator[Match]:
