@@ -85,11 +85,11 @@ def _places(
 
     sites = sites_in(locations)
     side = places.combine_sides(sides | places.side_of_lobes(sites)) or carried
+    examples = [e for e in locations if e.get("role") == "example" and has_size]
     stations = (places.station_of(entity["value"] or ()) for entity in locations)
     return {
         "side": None if organ == "colon" else side,
-        "sites": sites_in([e for e in locations if e.get("role") == "example" and has_size])
-        or sites,
+        "sites": (examples and sites_in(examples)) or sites,
         "station": next(filter(None, stations), None) if organ == "lymph_node" else None,
     }
 

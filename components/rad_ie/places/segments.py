@@ -38,7 +38,8 @@ def numbers_from(words: Sequence[str], index: int) -> tuple[int, list[str]]:
 
 def ordinals_before(words: Sequence[str], index: int, limit: int) -> tuple[int, list[str]]:
     """Read "3rd and sixth" back from `index`, as far as `limit`. Return where it starts."""
-    start, atoms = index, []
+    start = index
+    atoms: list[str] = []
     for position in reversed(range(limit, index)):
         word = words[position]
         is_ordinal = words[position + 1] in _ENDINGS or (word.isalpha() and len(word) > 4)
