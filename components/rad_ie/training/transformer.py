@@ -62,6 +62,8 @@ def build_transformer(
             loaded.append(load_pieces(transformer))
             if tuned_layers:
                 _freeze_below(transformer.transformer, tuned_layers)
+            else:
+                _add_gradients_in_place(transformer.transformer.get_input_embeddings())
         offsets = np.cumsum([0, *map(len, docs)])
         sentences, rows = [], []
         for doc, offset in zip(docs, offsets, strict=False):
@@ -98,6 +100,11 @@ def build_transformer(
     return Model(
         "sentence_transformer", forward, init=init, layers=[transformer], dims={"nO": width}
     )
+
+
+def _add_gradients_in_place(table: torch.nn.Embedding) -> None:
+    """A whole new table for each batch fragments glibc's heap, by some 6 MB a step."""
+    table.sparse, table.weight.grad = True, torch.zeros_like(table.weight)
 
 
 def _freeze_below(bert: BertModel, tuned_layers: int) -> None:

@@ -38,9 +38,7 @@ from rad_ie.vocabulary import SIDES
 _ATTACHED, _SIDE, _APART, _JOINED = _OUTPUTS = [slice(*s) for s in pairwise((0, 2, 4, 6, 10))]
 # Log odds added to the scorer's. A wrong split invents a whole finding, which is worse than a wrong
 # merge. Lung reports restate most.
-_ONE_FINDING, _ONE_IN_LUNG, _ONE_PART = 0.5, 1.5, -0.5
-# Several places may share the odds of giving a mention its side.
-_CARRIED = 0.25
+_ONE_FINDING, _ONE_IN_LUNG, _ONE_PART = 0.5, 2.5, 0.5
 
 
 def _has_mentions(doc: Doc) -> bool:
@@ -125,7 +123,7 @@ class RadLinker(PairHead):
         scores = self._predict(layout, pairs, attachment_features(layout, pairs))
         linked, sided = second_of_two(scores[:, _ATTACHED]), second_of_two(scores[:, _SIDE])
         sides: dict[int, tuple[float, str]] = {}
-        for row in np.flatnonzero((sided > _CARRIED) & (layout.side[pairs[:, 0]] > 0)).tolist():
+        for row in np.flatnonzero((sided > 0.5) & (layout.side[pairs[:, 0]] > 0)).tolist():
             place, mention = pairs[row].tolist()
             candidate = float(sided[row]), SIDES[layout.side[place] - 1]
             sides[mention] = max(sides.get(mention, candidate), candidate)
