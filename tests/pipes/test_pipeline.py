@@ -190,6 +190,17 @@ def test_each_item_of_a_denied_list_is_a_finding(nlp):
     assert [(f.type, f.assertion) for f in doc._.findings] == [("nodule", "absent")] * 2
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Chest CT. A 12 mm nodule in the RUL and another in the LLL.",
+        "Chest CT. Two nodules in the RUL and the LLL, the larger 12 mm, in the RUL.",
+    ],
+)
+def test_the_size_of_one_nodule_is_not_the_others(nlp, text):
+    assert [(f.sites, f.size_mm) for f in nlp(text)._.findings] == [(["RUL"], [12]), (["LLL"], [])]
+
+
 def test_a_list_of_sizes_shares_its_one_place(nlp):
     doc = nlp("Colonoscopy. Two polyps (4 and 7 mm) in the sigmoid colon were removed.")
     assert [(f.size_mm, f.sites) for f in doc._.findings] == [

@@ -4,7 +4,7 @@ mentions of one thing. One learned pair scorer makes all three decisions."""
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model
 
+from rad_ie import places
 from rad_ie.pipes import features as f
 from rad_ie.pipes.heads import descend, second_of_two, softmax
 from rad_ie.pipes.linker import gold
@@ -61,6 +62,15 @@ def _is_countable(layout: Layout, attributes: list[int]) -> bool:
         or any(layout.marker[index] & FOLLOWS_OTHER for index in places[1:])
         or any(fields.count(field) > 1 for field in ("size_mm", "clock", "distance_cm"))
     )
+
+
+def _counted_places(layout: Layout, mention: int, attributes: list[int]) -> dict[int, list[str]]:
+    """Map places to their sites where "two nodules" have exactly two: one lies in each."""
+    organ = layout.entities[mention].get("organ")
+    sites = {i: places.sites_of([f.atoms_of(layout.entities[i])], organ) for i in attributes}
+    sites = {index: own for index, own in sites.items() if len(own) == 1}
+    counts = [layout.value[i] for i in attributes if layout.entities[i]["label"] == "COUNT"]
+    return sites if counts == [len({own[0] for own in sites.values()})] else {}
 
 
 def _carried(sides: dict[int, tuple[float, str]], mention: int, parts: int) -> str | None:
@@ -141,6 +151,8 @@ class RadLinker(PairHead):
             ):
                 apart[mention][a, b] = apart[mention][b, a] = score
             for mention, own in apart.items():
+                sites = _counted_places(layout, mention, attached[mention])
+                own |= {(a, b): float(sites[a] != sites[b]) for a, b in permutations(sites, 2)}
                 parts[mention] = split(layout, attached[mention], partial(_look_up, own))
         return parts
 

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from rad_ie.pipes.features import ASSERTION
-from rad_ie.pipes.linker.attachment import INDIVIDUATING, SINGLES_OUT, Layout
+from rad_ie.pipes.linker.attachment import FOLLOWS_OTHER, INDIVIDUATING, SINGLES_OUT, Layout
 from rad_ie.pipes.pairs import feature_rows
 from rad_ie.pipes.values import describe, field_of, words_in
 from rad_ie.vocabulary import CANCER_TYPES
+
+# How likely two attributes are to describe different things.
+Apart = Callable[[int, int], float]
 
 JOIN = 2
 _MOST_ANTECEDENTS, _FARTHEST = 24, 120
@@ -34,10 +37,8 @@ class Unit:
     numbers: set[int] = field(default_factory=set)
 
 
-def split(
-    layout: Layout, attributes: list[int], apart: Callable[[int, int], float]
-) -> list[list[int]]:
-    """Share a mention's attributes among the things that it names."""
+def _seeds(layout: Layout, attributes: list[int], apart: Apart) -> list[int]:
+    """The most attributes of one field that are all of different things."""
     seeds: list[int] = []
     for name in INDIVIDUATING:
         rivals: list[int] = []
@@ -48,22 +49,43 @@ def split(
             if all(apart(index, rival) > 0.5 for rival in rivals):
                 rivals.append(index)
         seeds = max(seeds, sorted(rivals), key=len)
-    if len(seeds) < 2:
-        return [attributes]
-    parts: list[list[int]] = [[] for _ in seeds]
-    # The one place of "two polyps, 3 and 5 mm, in the sigmoid" is that of both.
-    located = [index for index in attributes if layout.entities[index]["label"] == "LOCATION"]
+    return seeds
+
+
+def _homes(
+    layout: Layout, index: int, seeds: list[int], located: list[int], apart: Apart
+) -> list[int]:
+    """The seeds whose things an attribute describes."""
+    is_singled_out = layout.marker[index] & SINGLES_OUT
     is_bare_list = seeds[-1] - seeds[0] == len(seeds) - 1
-    has_one_place = len(located) == 1 and not layout.marker[located[0]] & SINGLES_OUT
+    if is_bare_list and located == [index] and not is_singled_out:
+        # The one place of "two polyps, 3 and 5 mm, in the sigmoid" is that of both.
+        return seeds
+    guide = index
+    if is_singled_out and seeds[-1] in located and min(index, located[-1]) > seeds[-1]:
+        # "The larger, 12 mm, in the RUL" is the one that was placed there.
+        guide = located[-1]
+    scores = [0.0 if guide == seed else apart(guide, seed) for seed in seeds]
+    # The size in "a 12 mm nodule here, and another there" is the first one's alone.
+    has_another = any(layout.marker[seed] & FOLLOWS_OTHER for seed in seeds[1:])
+    is_own = is_singled_out or (has_another and layout.entities[index]["label"] == "MEASURE")
+    limit = min(scores) if is_own else max(0.5, min(scores))
+    return [seed for seed, score in zip(seeds, scores, strict=True) if score <= limit]
+
+
+def split(layout: Layout, attributes: list[int], apart: Apart) -> list[list[int]]:
+    """Share a mention's attributes among the things that it names."""
+    if len(seeds := _seeds(layout, attributes, apart)) < 2:
+        return [attributes]
+    parts: dict[int, list[int]] = {seed: [] for seed in seeds}
+    located = [index for index in attributes if layout.entities[index]["label"] == "LOCATION"]
     for index in attributes:
-        is_shared = is_bare_list and has_one_place and index in located
-        scores = [0.0 if index == seed or is_shared else apart(index, seed) for seed in seeds]
-        homes = [p for p, s in zip(parts, scores, strict=True) if s <= max(0.5, min(scores))]
+        homes = _homes(layout, index, seeds, located, apart)
         # The "two" of "two nodules, 4 and 6 mm" counts neither.
         if layout.entities[index]["label"] != "COUNT" or len(homes) == 1:
             for home in homes:
-                home.append(index)
-    return parts
+                parts[home].append(index)
+    return list(parts.values())
 
 
 def _family(kind: str | None) -> str | None:
