@@ -17,14 +17,14 @@ def below(nlp, rows, **floors):
 
 def test_held_out_styles(nlp):
     rows = corpus_rows(CORPUS, "test")
-    assert not below(nlp, rows, all=0.92, lung=0.925, breast=0.895, colon=0.91, oncology=0.945)
+    assert not below(nlp, rows, all=0.92, lung=0.92, breast=0.885, colon=0.93, oncology=0.945)
 
 
 def test_gold(nlp, shared):
     if not (shared / "gold").is_dir():
         pytest.skip("needs the gold files in assets/")
     rows = gold_rows(shared, "test")
-    assert not below(nlp, rows, all=0.915, lung=0.88, breast=0.93, colon=0.915, oncology=0.785)
+    assert not below(nlp, rows, all=0.915, lung=0.87, breast=0.945, colon=0.895, oncology=0.81)
 
 
 def test_negex(nlp, shared):

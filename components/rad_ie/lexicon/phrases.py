@@ -1,6 +1,7 @@
 """Longest-match lookup of phrases in a list of words."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress, count
 from typing import Any, Generic, TypeVar
 
 from rad_ie.words import split_words
@@ -27,7 +28,7 @@ class Phrases(Generic[T]):
     def find(self, words: Sequence[str]) -> list[tuple[int, int, T]]:
         """Return (first, last, value) for the leftmost longest matches, which never overlap."""
         root, found, free, length = self._root, [], 0, len(words)
-        for first in [index for index, word in enumerate(words) if word in root]:
+        for first in compress(count(), map(root.__contains__, words)):
             if first < free:
                 continue
             node, index, match = root[words[first]], first + 1, None
