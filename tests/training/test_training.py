@@ -37,13 +37,21 @@ def test_packed_onnx_agrees_with_torch(int8, tolerance):
 def test_it_resumes_from_the_shipped_encoder_overfits_and_exports(tmp_path):
     restore(en_rad_ie.PIPELINE, tmp_path / "base")
     spacy.util.fix_random_seed(0)
-    config = spacy.util.load_config(CONFIG, {"paths.base": str(tmp_path / "base")})
+    # With words dropped at random, one sentence is not always learned by heart.
+    settings = {
+        "paths.base": str(tmp_path / "base"),
+        "components.rad_encoder.model.word_dropout": 0.0,
+    }
+    config = spacy.util.load_config(CONFIG, settings)
     nlp, report = spacy.util.load_model_from_config(config, auto_fill=True), parse_report(ODD)
-    optimizer = nlp.initialize(lambda: [make_example(nlp, report)], sgd=Adam(0.003))
-    for _ in range(60):
+    optimizer = nlp.initialize(lambda: [make_example(nlp, report)], sgd=Adam(0.001))
+    table = nlp.get_pipe("rad_encoder").model.layers[0].transformer.get_input_embeddings()
+    before = table.weight.detach().clone()
+    for _ in range(100):
         nlp.update(
             [make_example(nlp, report), make_example(nlp, parse_report("Clear."))], sgd=optimizer
         )
+    assert (table.weight - before).abs().max() > 0.003
     to_runtime(nlp).to_disk(tmp_path / "exported")
     for pipeline in (nlp, spacy.load(tmp_path / "exported")):
         (finding,) = pipeline(report.text)._.findings
