@@ -46,7 +46,6 @@ def _choose(doc: Doc) -> list[int]:
         # A snippet costs little, and has no other sentence to make up for a miss.
         by_word = [("always",)] * len(by_word)
     always = {"always", *_organs_in_view(lower, entities)}
-    late = {"after", "cause"} if "lung" in always else {"after"}
     chosen, latest = [], None
     for index, sentence in enumerate(sentences):
         if (category := sections[sentence["section"]]["category"]) == "boilerplate":
@@ -63,16 +62,16 @@ def _choose(doc: Doc) -> list[int]:
         follows = goes_on and (
             (distance == 1 and "next" in triggers)
             or (is_near and "near" in triggers)
-            or (is_in_reach and not late.isdisjoint(triggers))
+            or (is_in_reach and "after" in triggers)
         )
-        # Though it may explain it: "Large heart, with pulmonary oedema."
-        follows |= latest is not None and is_in_reach and "cause" in triggers & late
+        # A cause counts beside another organ too: "Large heart, with pulmonary oedema."
+        explains = latest is not None and is_in_reach and "lung" in always and "cause" in triggers
         # No later sentence describes what "No mass." denies.
         is_denial = lower[sentence["body"] : sentence["last"]][:1] == ["no"]
         if names and not (is_denial and triggers.isdisjoint(("after", "near", "measure"))):
             latest = index
         is_header = index < _HEADER or sentence["body"] > sentence["first"] or "date" in triggers
-        if names or follows or ("dated" in triggers and (is_header or is_near)):
+        if names or follows or explains or ("dated" in triggers and (is_header or is_near)):
             chosen.append(index)
     return chosen
 

@@ -56,10 +56,10 @@ def _is_countable(layout: Layout, attributes: list[int]) -> bool:
     has_number = any(
         field == "count" and layout.value[i] for i, field in zip(attributes, fields, strict=True)
     )
-    places = [i for i, field in zip(attributes, fields, strict=True) if field == "location"]
+    located = [i for i, field in zip(attributes, fields, strict=True) if field == "location"]
     return (
         has_number
-        or any(layout.marker[index] & FOLLOWS_OTHER for index in places[1:])
+        or any(layout.marker[index] & FOLLOWS_OTHER for index in located[1:])
         or any(fields.count(field) > 1 for field in ("size_mm", "clock", "distance_cm"))
     )
 
